@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.28)
+project(stagekey VERSION 0.1.0 LANGUAGES CXX)
+
+option(STAGEKEY_TESTS "Build the tests" ON)
+option(STAGEKEY_ENGINE_ONLY "Build only the network and its engines, which need no FFmpeg or OpenCV" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_link_options(-Wl,--as-needed)
+
+include(cmake/targets.cmake)
+find_package(Threads REQUIRED)
+
+set(folders base frame network engine)
+if(NOT STAGEKEY_ENGINE_ONLY)
+  list(APPEND folders matte)
+endif()
+foreach(folder IN LISTS folders)
+  add_subdirectory(src/${folder})
+endforeach()
+
+if(STAGEKEY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+stagekey_library(base PUBLIC Threads::Threads)

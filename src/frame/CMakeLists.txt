@@ -1,0 +1,1 @@
+stagekey_library(frame PUBLIC stagekey_base)

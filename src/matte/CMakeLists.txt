@@ -1,0 +1,1 @@
+stagekey_library(matte PUBLIC stagekey_engine stagekey_frame)
