@@ -60,6 +60,14 @@ FoldedConv Model::fold(const Conv& conv) const {
   return folded;
 }
 
+FoldedConv Model::guide_window() const {
+  const Conv& box = network.head.box;
+  if (refiner == Refiner::deep) return fold(box);
+  const int taps = box.kernel * box.kernel;
+  return {std::vector<float>(static_cast<size_t>(box.out) * taps, 1.0F / static_cast<float>(taps)),
+          std::vector<float>(box.out)};
+}
+
 Model make_model(TensorMap tensors) {
   const Encoder encoder = find_encoder(tensors);
   const bool deep = std::ranges::any_of(tensors, [](const auto& entry) { return entry.first.starts_with("refiner."); });

@@ -21,6 +21,8 @@ struct Model {
   TensorMap tensors;
 
   FoldedConv fold(const Conv& conv) const;
+  // The numbers for Head::box: trained for the deep refiner, a plain mean for the fast one.
+  FoldedConv guide_window() const;
 };
 
 // Tells the encoder and refiner from the tensors. Throws if one is missing, misshapen or not finite.

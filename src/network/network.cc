@@ -152,8 +152,9 @@ class Builder {
     const int out = 4 * width;
     FeatureId x = convolve(input, resnet_conv(name, 1, {.out = width}));
     x = convolve(x, resnet_conv(name, 2, {.out = width, .kernel = 3, .stride = stride, .dilation = dilation}));
-    const FeatureId shortcut =
-        channels(input) == out ? input : convolve(input, normed(name + ".downsample", 0, {.out = out, .stride = stride}));
+    const FeatureId shortcut = channels(input) == out
+                                   ? input
+                                   : convolve(input, normed(name + ".downsample", 0, {.out = out, .stride = stride}));
     return convolve(x, resnet_conv(name, 3, {.out = out}), shortcut);
   }
 
@@ -239,9 +240,13 @@ std::vector<Conv> convolutions(const Network& network, Refiner refiner) {
         all.insert(all.end(), op.excite.begin(), op.excite.end());
         all.push_back(op.project);
       },
-      [&](const GatedPooling& op) { all.insert(all.end(), {op.features, op.gate}); },
+      [&](const GatedPooling& op) {
+        all.insert(all.end(), {op.features, op.gate});
+      },
       [&](const Merge& op) { all.push_back(op.conv); },
-      [&](const RecurrentStep& op) { all.insert(all.end(), {op.gates, op.candidate}); },
+      [&](const RecurrentStep& op) {
+        all.insert(all.end(), {op.gates, op.candidate});
+      },
   };
   for (const Operation& operation : network.operations) std::visit(collect, operation);
   const Head& head = network.head;
@@ -255,7 +260,8 @@ std::map<std::string, Shape> tensor_shapes(const Conv& conv) {
   shapes[conv.name + ".weight"] = {conv.out, conv.depthwise ? 1 : conv.in, conv.kernel, conv.kernel};
   if (conv.has_bias) shapes[conv.name + ".bias"] = {conv.out};
   if (!conv.norm.empty()) {
-    for (const char* part : {".weight", ".bias", ".running_mean", ".running_var"}) shapes[conv.norm + part] = {conv.out};
+    for (const char* part : {".weight", ".bias", ".running_mean", ".running_var"})
+      shapes[conv.norm + part] = {conv.out};
   }
   return shapes;
 }

@@ -103,9 +103,9 @@ using Operation = std::variant<Convolve, MaxPool, InvertedResidual, GatedPooling
 // From the decoder's last feature to output pixels.
 struct Head {
   FeatureId hidden = 0;
-  Conv matte;         // Three channels of foreground residual, then alpha.
-  Conv segmentation;  // Only training uses it.
-  Conv box;           // The Deep Guided Filter's trained window.
+  Conv matte;                 // Three channels of foreground residual, then alpha.
+  Conv segmentation;          // Only training uses it.
+  Conv box;                   // The Deep Guided Filter's trained window.
   std::array<Conv, 3> slope;  // The Deep Guided Filter's A, from (covariance, variance, hidden).
 };
 
