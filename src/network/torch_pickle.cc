@@ -1,6 +1,6 @@
 #include "network/torch_pickle.h"
 
-#include <cstring>
+#include <algorithm>
 #include <deque>
 #include <utility>
 #include <variant>
@@ -126,7 +126,7 @@ class Parser {
 
   Object* parse() {
     for (size_t count = 0; count < kMaxOpcodes; ++count) {
-      const auto opcode = number<Opcode>();
+      const auto opcode = static_cast<Opcode>(number<uint8_t>());
       if (opcode == Opcode::stop) return pop();
       step(opcode);
     }
@@ -144,7 +144,7 @@ class Parser {
   template <class T>
   T number() {
     T value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 
@@ -152,7 +152,7 @@ class Parser {
     const std::string_view bytes = take(number<uint8_t>());
     if (bytes.size() > sizeof(int64_t)) damaged("a number is too large");
     int64_t value = !bytes.empty() && static_cast<int8_t>(bytes.back()) < 0 ? -1 : 0;
-    std::memcpy(&value, bytes.data(), bytes.size());
+    bytes.copy(reinterpret_cast<char*>(&value), bytes.size());
     return value;
   }
 

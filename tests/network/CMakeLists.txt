@@ -1,0 +1,2 @@
+find_package(libzip CONFIG REQUIRED)
+stagekey_tests(network libzip::zip)
