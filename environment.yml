@@ -3,24 +3,24 @@ name: stagekey
 channels:
   - conda-forge
 dependencies:
-  - gcc_linux-64=14.4
-  - gxx_linux-64=14.4
-  - cmake=4
-  - ninja=1
-  - ccache=4
-  - pkg-config
+  - gxx=14.4
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - pkg-config=0.29
   - cli11=2.7
   - ffmpeg=8.1=gpl*
-  - gtest
-  - gmock
-  - indicators
-  - libcurl
+  - gmock=1.17
+  - gtest=1.17
+  - indicators=2.3
+  - libcurl=8.23
   - libhwy=1.4
   - libopencv=4.13=headless*
   - librealsense=2.56.5=*cpu
-  - libzip
-  - nlohmann_json
-  - openexr
-  - openssl
-  - spdlog
-  - zlib
+  - libzip=1.12
+  - nlohmann_json=3.12
+  - openexr=3.4
+  - openssl=3.6
+  - python=3.14
+  - spdlog=1.17
+  - zlib=1.3
