@@ -1,7 +1,8 @@
 # The network's and engines' tests on 64-bit Arm, under qemu-user. Needs Debian on x86-64, but not root.
 # shellcheck shell=bash disable=SC2154
 
-debian_arm_packages=(libbz2-1.0 libgmock-dev libgtest-dev libssl3 libzip-dev libzip4)
+# libzip's CMake package insists on its three programs.
+debian_arm_packages=(libbz2-1.0 libgmock-dev libgtest-dev libssl3 libzip-dev libzip4 zipcmp zipmerge ziptool)
 
 # unpack_debian_arm FOLDER. apt keeps its state in the folder, so the system is left as it is.
 unpack_debian_arm() {
@@ -29,6 +30,7 @@ test_neon() {
   STAGEKEY_ARM_DEBIAN=$cache/envs/debian-arm-$(echo "${debian_arm_packages[*]}" | sha256sum | head -c 12)
   export STAGEKEY_ARM_DEBIAN
   locked "$cache/envs.lock" unpack_debian_arm "$STAGEKEY_ARM_DEBIAN"
+  export QEMU_LD_PREFIX=$STAGEKEY_CROSS_ENV/aarch64-conda-linux-gnu/sysroot
   local cpu
   # Plain NEON, then NEON with bf16.
   for cpu in cortex-a72 max,sve=off,sme=off; do

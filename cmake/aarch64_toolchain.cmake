@@ -11,9 +11,11 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_PREFIX_PATH /usr/lib/aarch64-linux-gnu/cmake)
 
+# The old kind of run path also finds the libraries' own dependencies.
 set(arm_libraries
-    $ENV{STAGEKEY_ARM_ENV}/lib:$ENV{STAGEKEY_ARM_DEBIAN}/usr/lib/aarch64-linux-gnu:$ENV{STAGEKEY_ARM_DEBIAN}/lib/aarch64-linux-gnu)
-set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${arm_libraries})
-set(CMAKE_CROSSCOMPILING_EMULATOR
-    $ENV{STAGEKEY_CROSS_ENV}/bin/qemu-aarch64 -L $ENV{STAGEKEY_CROSS_ENV}/aarch64-conda-linux-gnu/sysroot
-    -E LD_LIBRARY_PATH=${arm_libraries})
+    $ENV{STAGEKEY_ARM_ENV}/lib
+    $ENV{STAGEKEY_ARM_DEBIAN}/usr/lib/aarch64-linux-gnu
+    $ENV{STAGEKEY_ARM_DEBIAN}/lib/aarch64-linux-gnu)
+list(JOIN arm_libraries : arm_libraries)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,--disable-new-dtags,-rpath,${arm_libraries},-rpath-link,${arm_libraries})
+set(CMAKE_CROSSCOMPILING_EMULATOR $ENV{STAGEKEY_CROSS_ENV}/bin/qemu-aarch64)
