@@ -18,4 +18,4 @@ set(arm_libraries
     $ENV{STAGEKEY_ARM_DEBIAN}/lib/aarch64-linux-gnu)
 list(JOIN arm_libraries : arm_libraries)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,--disable-new-dtags,-rpath,${arm_libraries},-rpath-link,${arm_libraries})
-set(CMAKE_CROSSCOMPILING_EMULATOR $ENV{STAGEKEY_CROSS_ENV}/bin/qemu-aarch64)
+set(CMAKE_CROSSCOMPILING_EMULATOR $ENV{STAGEKEY_CROSS_ENV}/bin/qemu-execve-aarch64)
