@@ -1,0 +1,1 @@
+stagekey_tests(engine stagekey_engine)
