@@ -20,11 +20,15 @@ find_package(Threads REQUIRED)
 
 set(folders base frame network engine)
 if(NOT STAGEKEY_ENGINE_ONLY)
-  list(APPEND folders matte)
+  list(APPEND folders matte io pipeline)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(src/${folder})
 endforeach()
+
+if(NOT STAGEKEY_ENGINE_ONLY)
+  add_subdirectory(apps/cli)
+endif()
 
 if(STAGEKEY_TESTS)
   enable_testing()

@@ -17,6 +17,9 @@ enum class PixelFormat { grey8, grey16, rgb8, rgb16, rgba8, rgba16, rgba_f32 };
 int channel_count(PixelFormat format);
 int bytes_per_channel(PixelFormat format);
 int bytes_per_pixel(PixelFormat format);
+// The integer format with 1, 3 or 4 channels, of 16 bits if `deep` and otherwise 8.
+PixelFormat integer_format(int channels, bool deep);
+inline bool is_deep(PixelFormat format) { return bytes_per_channel(format) > 1; }
 
 // Throws unless both sides are from 1 to kMaxImageSide.
 void check_image_size(Size size);
@@ -49,7 +52,7 @@ using MutableImageView = BasicImageView<uint8_t>;
 class Image {
  public:
   Image() = default;
-  // The pixels start with arbitrary values. Rows are aligned for SIMD.
+  // The pixels start with arbitrary values. Rows are aligned for SIMD, and the memory of recent images is reused.
   Image(Size size, PixelFormat format);
   // Pixels that `owner` keeps alive, such as a decoder's or a pool's.
   Image(MutableImageView pixels, std::shared_ptr<void> owner);

@@ -1,0 +1,97 @@
+#include "pipeline/bench.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/process.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/network_options.h"
+
+namespace stagekey::cli {
+namespace {
+
+// In the order that they run.
+Json stage_totals(const std::vector<StageTime>& steps) {
+  Json stages = Json::object();
+  for (const StageTime& step : steps) stages[step.stage] = stages.value(step.stage, 0.0) + step.ms;
+  return stages;
+}
+
+class BenchCommand : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.option("--size", "WxH", "The frame size; 1920x1080 by default",
+                     [this](const std::string& value) { options_.size = parse_size(value); });
+    arguments.option("--frames", "N", "How many frames to time; 100 by default", [this](const std::string& value) {
+      options_.frames = static_cast<int>(parse_integer(value, 1, 1000000));
+    });
+    declare_stream_options(arguments, options_.ratio, options_.threads);
+    arguments.flag("--steps", "List every step of the network, not only the stages", lists_steps_);
+    declare_network_options(arguments, network_);
+    declare_console_options(arguments, console_);
+  }
+
+  int run() override {
+    start_console(console_);
+    const Stopwatch loading;
+    const std::shared_ptr<const Engine> engine = EngineLoader(network_, download_progress()).get();
+    const double load_ms = loading.elapsed_ms();
+    const BenchResult result = run_bench(*engine, options_);
+    const double peak_mb = static_cast<double>(peak_memory_bytes()) / 1e6;
+    if (console_.json) {
+      print_json(to_json(*engine, result, load_ms, peak_mb));
+      return 0;
+    }
+    print_result(text("{}, {}x{} at ratio {:.3g} ({}x{}), {} frames", engine->description(), options_.size.width,
+                      options_.size.height, result.ratio, result.working.width, result.working.height,
+                      options_.frames));
+    print_result(text("median {:.2f} ms ({:.1f} frames a second), p99 {:.2f} ms", result.frame.median_ms,
+                      1000 / result.frame.median_ms, result.frame.p99_ms));
+    print_breakdown(result.steps);
+    print_result(text("model loaded in {:.0f} ms, first frame in {:.0f} ms, peak memory {:.0f} MB", load_ms,
+                      result.first_frame_ms, peak_mb));
+    return 0;
+  }
+
+ private:
+  Json to_json(const Engine& engine, const BenchResult& result, double load_ms, double peak_mb) const {
+    Json steps = Json::array();
+    for (const StageTime& step : result.steps)
+      steps.push_back({{"stage", step.stage}, {"step", step.step}, {"ms", step.ms}});
+    return {{"engine", engine.description()},
+            {"width", options_.size.width},
+            {"height", options_.size.height},
+            {"ratio", result.ratio},
+            {"frames", options_.frames},
+            {"median_ms", result.frame.median_ms},
+            {"p99_ms", result.frame.p99_ms},
+            {"mean_ms", result.frame.mean_ms},
+            {"min_ms", result.frame.min_ms},
+            {"load_ms", load_ms},
+            {"first_frame_ms", result.first_frame_ms},
+            {"peak_memory_mb", peak_mb},
+            {"stages_ms", stage_totals(result.steps)},
+            {"steps", steps}};
+  }
+
+  void print_breakdown(const std::vector<StageTime>& steps) const {
+    const Json stages = stage_totals(steps);
+    for (const auto& [stage, ms] : stages.items()) {
+      print_result(text("  {:<44}{:8.2f} ms", stage, ms.get<double>()));
+      for (const StageTime& step : steps) {
+        if (lists_steps_ && step.stage == stage) print_result(text("    {:<42}{:8.2f}", step.step, step.ms));
+      }
+    }
+  }
+
+  BenchOptions options_;
+  NetworkOptions network_;
+  ConsoleOptions console_;
+  bool lists_steps_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> bench_command() { return std::make_unique<BenchCommand>(); }
+
+}  // namespace stagekey::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/arguments.h"
+
+// Each is in the file of its name, and listed in main.cc.
+namespace stagekey::cli {
+
+std::unique_ptr<Command> matte_command();
+std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> info_command();
+
+}  // namespace stagekey::cli

@@ -1,0 +1,27 @@
+#include <exception>
+#include <new>
+#include <vector>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+int main(int count, char** words) {
+  using namespace stagekey::cli;
+  try {
+    std::vector<CommandEntry> commands;
+    commands.push_back({"matte", "Cut the people out of video or pictures", matte_command()});
+    commands.push_back({"bench", "Time the network on this machine", bench_command()});
+    commands.push_back({"info", "Show the engines, CPU features and model in use", info_command()});
+    return dispatch(count, words, commands);
+  } catch (const stagekey::UsageError& error) {
+    print_error(error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+    return 1;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return 1;
+  }
+}

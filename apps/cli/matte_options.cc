@@ -1,0 +1,42 @@
+#include "cli/matte_options.h"
+
+#include "cli/network_options.h"
+
+namespace stagekey::cli {
+
+void declare_input_options(Arguments& arguments, MatteJob& job) {
+  arguments.heading("Input");
+  arguments.option("--frames", "FIRST:LAST", "Only these frames, counting from 0 and including both ends",
+                   [&](const std::string& value) { job.frames = parse_frame_range(value); });
+  arguments.option("--fps", "RATE", "The frame rate of images, such as 24, 29.97 or 30000/1001; 25 by default",
+                   [&](const std::string& value) { job.input_options.read.frame_rate = parse_frame_rate(value); });
+}
+
+void declare_output_options(Arguments& arguments, MatteRequest& request) {
+  arguments.heading("Output");
+  arguments.paths(
+      "-o,--output", "FILE",
+      "The cut-out: .mov, .webm, .mkv, %04d.png or %04d.exr; .mp4 or .jpg with a background; a folder; or - "
+      "for raw frames. May be repeated. {name} stands for the input's name",
+      request.outputs);
+  arguments.paths("--alpha", "FILE", "The key, as grey; .mkv and .png are lossless", request.keys);
+  arguments.paths("--foreground", "FILE", "The fill: the cut-out's colour with no alpha", request.fills);
+  arguments.option("--background", "COLOUR|blur|FILE", "Put a colour, a blur, a picture or a looping video behind",
+                   [&](const std::string& value) { request.job.background = value; });
+  arguments.choice<Codec>("--codec", {{"h264", Codec::h264}, {"hevc", Codec::hevc}},
+                          "For -o files in .mp4, .mov or .mkv, with a background", request.file.codec);
+  arguments.choice<int>("--bits", {{"8", 8}, {"10", 10}, {"16", 16}},
+                        "8, or the format's deeper form; by default as the input", request.file.bits);
+  arguments.option("--crf", "N", "The quality of H.264, HEVC and VP9; lower is better",
+                   [&](const std::string& value) { request.file.crf = static_cast<int>(parse_integer(value, 0, 51)); });
+  arguments.flag("--overwrite", "Replace outputs that exist", request.file.overwrite);
+}
+
+void declare_matte_options(Arguments& arguments, MatteOptions& options) {
+  arguments.heading("Matte");
+  arguments.choice<Method>("--method", {{"auto", Method::automatic}, {"rvm", Method::rvm}},
+                           "auto is the best matte from what was given; the others are as published", options.method);
+  declare_stream_options(arguments, options.colour.ratio, options.colour.threads);
+}
+
+}  // namespace stagekey::cli

@@ -1,0 +1,7 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET GLOBAL libavcodec libavfilter libavformat libavutil libswresample libswscale)
+find_package(CURL REQUIRED)
+find_package(OpenEXR CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+stagekey_library(io PUBLIC stagekey_frame PRIVATE PkgConfig::ffmpeg OpenEXR::OpenEXR CURL::libcurl OpenSSL::Crypto)
+target_compile_definitions(stagekey_io PRIVATE __STDC_CONSTANT_MACROS)

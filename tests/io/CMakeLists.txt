@@ -1,0 +1,1 @@
+stagekey_tests(io stagekey_io)
