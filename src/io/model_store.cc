@@ -30,7 +30,7 @@ std::string variable(const char* name) {
 }
 
 std::filesystem::path user_cache() {
-  if (const std::string cache = variable("XDG_CACHE_HOME"); !cache.empty()) return cache;
+  if (std::string cache = variable("XDG_CACHE_HOME"); !cache.empty()) return cache;
   if (const std::filesystem::path home = variable("HOME"); !home.empty()) return home / ".cache";
   fail("there is no folder to keep models in: set HOME or XDG_CACHE_HOME, or give --model FILE");
 }
