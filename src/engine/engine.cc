@@ -28,7 +28,7 @@ std::shared_ptr<const Engine> make_engine(Model model, const EngineOptions& opti
   if (options.device == Device::cuda) fail("this version of Stagekey has no CUDA engine");
   if (options.device == Device::reference) return reference::make_engine(std::move(model));
   const cpu::Target target = find_target(options.simd);
-  return cpu::make_engine(model, target, target.native_bf16 && options.precision == Precision::fast);
+  return cpu::make_engine(model, target, options.precision == Precision::fast ? target.fastest : cpu::Arithmetic::f32);
 }
 
 std::vector<std::string> simd_targets() {

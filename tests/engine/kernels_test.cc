@@ -19,12 +19,14 @@ struct Case {
 
 class Kernels : public ::testing::TestWithParam<std::string> {
  protected:
-  static void expect_features_match(Encoder encoder, bool bf16, const std::vector<Case>& cases) {
+  static void expect_features_match(Encoder encoder, bool narrow, const std::vector<Case>& cases) {
     const Model& model = formula_model(encoder);
     const std::vector<cpu::Target> targets = cpu::supported_targets();
-    const auto engine = cpu::make_engine(model, *std::ranges::find(targets, GetParam(), &cpu::Target::name), bf16);
+    const cpu::Target& target = *std::ranges::find(targets, GetParam(), &cpu::Target::name);
+    using enum cpu::Arithmetic;
+    const auto engine = cpu::make_engine(model, target, narrow ? std::max(target.fastest, bf16) : f32);
     const auto reference = exact_engine("reference", model);
-    const float tolerance = bf16 ? kBf16Tolerance : kF32Tolerance;
+    const float tolerance = narrow ? kBf16Tolerance : kF32Tolerance;
     std::vector<std::string> names{"projection", "seg_logit"};
     for (const Feature& feature : model.network.features) names.push_back(feature.name);
 

@@ -21,10 +21,10 @@ Planes operator+(Planes first, const Planes& second) {
 
 class Compiler {
  public:
-  Compiler(const Model& model, int lanes, bool bf16)
+  Compiler(const Model& model, int lanes, Arithmetic arithmetic)
       : model_(model),
         network_(model.network),
-        bf16_(bf16),
+        arithmetic_(arithmetic),
         program_{.lanes = lanes},
         packer_(lanes, program_.weight_memory) {}
 
@@ -89,7 +89,8 @@ class Compiler {
     extras.conv = conv;
     extras.input = use(input);
     extras.output = slot_of(output);
-    extras.weights = packer_.direct(model_.fold(conv), input, output, bf16_ && source.kind != SlotKind::image);
+    extras.weights = packer_.direct(model_.fold(conv), input, output,
+                                    source.kind == SlotKind::image ? Arithmetic::f32 : arithmetic_);
     emit(conv.name, std::move(extras));
     return output;
   }
@@ -133,7 +134,8 @@ class Compiler {
   Planes lower(const Convolve& op) {
     const Conv& conv = op.conv;
     if (conv.kernel == 3 && conv.stride == 1 && conv.dilation == 1 && conv.activation == Activation::relu &&
-        !op.shortcut && !op.normalisation && conv.in * conv.out <= (bf16_ ? kMaxWinogradBf16 : kMaxWinogradF32)) {
+        !op.shortcut && !op.normalisation &&
+        conv.in * conv.out <= (arithmetic_ == Arithmetic::f32 ? kMaxWinogradF32 : kMaxWinogradBf16)) {
       return winograd_relu(conv, {}, feature(op.input), op.output);
     }
     DirectConv extras{.normalisation = op.normalisation};
@@ -153,7 +155,7 @@ class Compiler {
     const Planes filtered = create(SlotKind::feature, channels, level);
     const Planes sums = op.excite.empty() ? Planes{} : create(SlotKind::row_sums, channels, level);
     ExpandDepthwise widen{.depthwise = op.depthwise, .input = use(feature(op.input)), .output = slot_of(filtered)};
-    if (op.expand) widen.expand = packer_.direct(model_.fold(*op.expand), widen.input, filtered, bf16_);
+    if (op.expand) widen.expand = packer_.direct(model_.fold(*op.expand), widen.input, filtered, arithmetic_);
     widen.taps = packer_.depthwise(model_.fold(op.depthwise));
     if (!sums.empty()) widen.row_sums = slot_of(sums);
     emit(op.depthwise.name, widen);
@@ -216,7 +218,7 @@ class Compiler {
 
   const Model& model_;
   const Network& network_;
-  bool bf16_;
+  Arithmetic arithmetic_;
   Program program_;
   WeightPacker packer_;
   const char* stage_ = "";
@@ -224,6 +226,8 @@ class Compiler {
 
 }  // namespace
 
-Program compile(const Model& model, int lanes, bool bf16) { return Compiler(model, lanes, bf16).compile(); }
+Program compile(const Model& model, int lanes, Arithmetic arithmetic) {
+  return Compiler(model, lanes, arithmetic).compile();
+}
 
 }  // namespace stagekey::cpu

@@ -6,6 +6,6 @@
 namespace stagekey::cpu {
 
 // Chooses a kernel for each operation and packs its weights, for vectors of `lanes` floats.
-Program compile(const Model& model, int lanes, bool bf16);
+Program compile(const Model& model, int lanes, Arithmetic arithmetic);
 
 }  // namespace stagekey::cpu

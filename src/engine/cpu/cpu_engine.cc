@@ -118,10 +118,10 @@ class CpuStream final : public Stream {
 
 class CpuEngine final : public Engine {
  public:
-  CpuEngine(const Model& model, const Target& target, bool bf16)
-      : compiled_(
-            std::make_shared<const Compiled>(Compiled{model.network, compile(model, target.lanes, bf16), target})),
-        bf16_(bf16) {}
+  CpuEngine(const Model& model, const Target& target, Arithmetic arithmetic)
+      : compiled_(std::make_shared<const Compiled>(
+            Compiled{model.network, compile(model, target.lanes, arithmetic), target})),
+        arithmetic_(arithmetic) {}
 
   std::unique_ptr<Stream> open(const StreamOptions& options) const override {
     check_stream_options(options);
@@ -129,18 +129,18 @@ class CpuEngine final : public Engine {
   }
 
   std::string description() const override {
-    return text("cpu ({}, {})", compiled_->target.name, bf16_ ? "bf16" : "f32");
+    return text("cpu ({}, {})", compiled_->target.name, arithmetic_ == Arithmetic::f32 ? "f32" : "bf16");
   }
 
  private:
   std::shared_ptr<const Compiled> compiled_;
-  bool bf16_;
+  Arithmetic arithmetic_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Engine> make_engine(const Model& model, const Target& target, bool bf16) {
-  return std::make_shared<CpuEngine>(model, target, bf16);
+std::shared_ptr<const Engine> make_engine(const Model& model, const Target& target, Arithmetic arithmetic) {
+  return std::make_shared<CpuEngine>(model, target, arithmetic);
 }
 
 }  // namespace stagekey::cpu

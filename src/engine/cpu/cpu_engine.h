@@ -7,7 +7,7 @@
 
 namespace stagekey::cpu {
 
-// `bf16` works on every target, but is emulated, and slower than f32, where the target has no native_bf16.
-std::shared_ptr<const Engine> make_engine(const Model& model, const Target& target, bool bf16);
+// Every target can emulate Arithmetic::bf16, slowly, to show what other machines will compute.
+std::shared_ptr<const Engine> make_engine(const Model& model, const Target& target, Arithmetic arithmetic);
 
 }  // namespace stagekey::cpu

@@ -50,6 +50,13 @@ struct Plane {
 };
 using Planes = std::vector<Plane>;
 
+// How matrix products are computed. Sums are always f32.
+enum class Arithmetic {
+  f32,
+  bf16,
+  amx,  // bf16, on Intel's matrix unit where a product is large enough.
+};
+
 // A matrix of weights in the order that `multiply` reads it: by panel, then input word, then output channel.
 // A word is 32 bits: one f32 or two bf16. A panel is two planes of outputs; the last one takes an odd plane too.
 struct Matrix {
@@ -58,8 +65,9 @@ struct Matrix {
   std::vector<int> depths;  // The words in each input plane.
   int depth = 0;            // Their sum.
   int planes = 0;           // Of outputs.
-  bool bf16 = false;
+  Arithmetic arithmetic = Arithmetic::f32;
 
+  bool bf16() const { return arithmetic != Arithmetic::f32; }
   int panels() const { return planes < 2 ? 1 : planes / 2; }
   // The first plane of a panel, or for panels() the end of the last.
   int plane_of(int panel) const { return panel == panels() ? planes : 2 * panel; }

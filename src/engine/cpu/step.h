@@ -73,7 +73,7 @@ inline int count_parts(int total, int largest, int threads) {
 struct Target {
   std::string name;
   int lanes = 0;
-  bool native_bf16 = false;
+  Arithmetic fastest = Arithmetic::f32;
   std::unique_ptr<Step> (*make_step)(const Kernel&, const Context&) = nullptr;
 };
 

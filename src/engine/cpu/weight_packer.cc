@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <span>
 
 #include "base/machine.h"
 
@@ -44,10 +43,14 @@ const float* WeightPacker::copy(const std::vector<float>& values) {
 }
 
 Matrix WeightPacker::empty_matrix(const FoldedConv& conv, const Planes& inputs, const Planes& outputs, int taps,
-                                  bool bf16) {
-  Matrix matrix{.planes = static_cast<int>(outputs.size()), .bf16 = bf16};
+                                  Arithmetic arithmetic) {
+  Matrix matrix{.planes = static_cast<int>(outputs.size()), .arithmetic = arithmetic};
   for (int tap = 0; tap < taps; ++tap) {
-    for (const Plane& plane : inputs) matrix.depth += matrix.depths.emplace_back(bf16 ? plane.depth / 2 : plane.depth);
+    for (const Plane& plane : inputs) {
+      // Tiles have one shape, so a part-filled plane is padded with zero weights.
+      const int channels = arithmetic == Arithmetic::amx ? lanes_ : plane.depth;
+      matrix.depth += matrix.depths.emplace_back(matrix.bf16() ? channels / 2 : channels);
+    }
   }
   float* bias = allocate(outputs.size() * lanes_);
   matrix.bias = bias;
@@ -75,19 +78,26 @@ void WeightPacker::for_each_output(const Matrix& matrix, const Planes& outputs, 
   }
 }
 
-Matrix WeightPacker::direct(const FoldedConv& conv, const Planes& inputs, const Planes& outputs, bool bf16) {
+Matrix WeightPacker::direct(const FoldedConv& conv, const Planes& inputs, const Planes& outputs,
+                            Arithmetic arithmetic) {
   size_t channels = 0;
   for (const Plane& plane : inputs) channels += plane.depth;
   const size_t per_output = conv.weights.size() / conv.bias.size();
   const size_t taps = per_output / channels;
-  Matrix matrix = empty_matrix(conv, inputs, outputs, static_cast<int>(taps), bf16);
+  Matrix matrix = empty_matrix(conv, inputs, outputs, static_cast<int>(taps), arithmetic);
   float* words = allocate(outputs.size() * lanes_ * matrix.depth);
   matrix.words = words;
+  const int per_word = matrix.bf16() ? 2 : 1;
   for_each_output(matrix, outputs, [&](size_t output, size_t offset, size_t stride) {
+    const int* depth = matrix.depths.data();
     for (size_t tap = 0; tap < taps; ++tap) {
-      for (size_t channel = 0; channel < channels; channel += bf16 ? 2 : 1, offset += stride) {
-        const float* weight = &conv.weights[output * per_output + channel * taps + tap];
-        words[offset] = bf16 ? bf16_pair(weight[0], weight[taps]) : weight[0];
+      size_t from = output * per_output + tap;
+      for (const Plane& plane : inputs) {
+        for (int word = 0; word < plane.depth / per_word; ++word, from += per_word * taps) {
+          const float* weight = &conv.weights[from];
+          words[offset + word * stride] = matrix.bf16() ? bf16_pair(weight[0], weight[taps]) : weight[0];
+        }
+        offset += *depth++ * stride;
       }
     }
   });
@@ -95,7 +105,7 @@ Matrix WeightPacker::direct(const FoldedConv& conv, const Planes& inputs, const 
 }
 
 Matrix WeightPacker::winograd(const FoldedConv& conv, const Planes& inputs, const Planes& outputs) {
-  Matrix matrix = empty_matrix(conv, inputs, outputs, 1, false);
+  Matrix matrix = empty_matrix(conv, inputs, outputs, 1, Arithmetic::f32);
   const size_t matrix_floats = outputs.size() * lanes_ * matrix.depth;
   float* words = allocate(matrix_floats * WinogradConv::kPositions);
   matrix.words = words;

@@ -15,7 +15,7 @@ class WeightPacker {
   WeightPacker(int lanes, std::vector<std::shared_ptr<void>>& memory) : lanes_(lanes), memory_(memory) {}
 
   // `inputs` and `outputs` say how the channels are dealt among planes.
-  Matrix direct(const FoldedConv& conv, const Planes& inputs, const Planes& outputs, bool bf16);
+  Matrix direct(const FoldedConv& conv, const Planes& inputs, const Planes& outputs, Arithmetic arithmetic);
   Matrix winograd(const FoldedConv& conv, const Planes& inputs, const Planes& outputs);
   const float* depthwise(const FoldedConv& conv);
   Mixer mixer(const FoldedConv& conv);
@@ -23,7 +23,8 @@ class WeightPacker {
 
  private:
   float* allocate(size_t floats);
-  Matrix empty_matrix(const FoldedConv& conv, const Planes& inputs, const Planes& outputs, int taps, bool bf16);
+  Matrix empty_matrix(const FoldedConv& conv, const Planes& inputs, const Planes& outputs, int taps,
+                      Arithmetic arithmetic);
   template <class Write>
   void for_each_output(const Matrix& matrix, const Planes& outputs, Write write) const;
 

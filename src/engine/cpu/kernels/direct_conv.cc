@@ -23,9 +23,9 @@ class DirectStep final : public Step {
         output_(arena_[op.output]),
         pixels_(static_cast<int>(output_.size.area())),
         pointwise_(op.conv.kernel == 1 && op.conv.stride == 1),
-        reads_in_place_(pointwise_ && !op.weights.bf16 && !op.input_scale && input_.pixel_stride == kLanes) {
+        reads_in_place_(pointwise_ && !op.weights.bf16() && !op.input_scale && input_.pixel_stride == kLanes) {
     const int planes = static_cast<int>(op.weights.depths.size());
-    chunks_ = divide_up(planes, kChunkChannels / kLanes * (op.weights.bf16 ? 2 : 1));
+    chunks_ = divide_up(planes, kChunkChannels / kLanes * (op.weights.bf16() ? 2 : 1));
     blocks_ = count_parts(divide_up(pixels_, kGroup), kBlockGroups, context.threads);
     panel_parts_ = std::min(op.weights.panels(), divide_up(context.threads, blocks_));
     tasks_ = blocks_ * panel_parts_;
@@ -41,7 +41,7 @@ class DirectStep final : public Step {
     for (int chunk = 0; chunk < chunks_; ++chunk) {
       const Range depth = part_of(static_cast<int>(matrix.depths.size()), chunks_, chunk);
       if (!reads_in_place_) {
-        specialise<false, true>(matrix.bf16, [&](auto bf16) HWY_ATTR {
+        specialise<false, true>(matrix.bf16(), [&](auto bf16) HWY_ATTR {
           for (int i = depth.begin; i < depth.end; ++i)
             gather<bf16>(i, block, scratch + (i - depth.begin) * kGatheredStride);
         });

@@ -41,7 +41,7 @@ class ExpandDepthwiseStep final : public Step {
     narrowed_stride_ = odd_lines(kLanes / 2 * (rows * input_.size.width + kGroup));
     reserve_scratch(kMaxPanelPlanes * padded_stride_);
     sums_offset_ = reserve_scratch(kMaxPanelPlanes * kSumsStride);
-    if (op.expand && op.expand->bf16) narrowed_offset_ = reserve_scratch(narrowed_stride_ * std::ssize(op.input));
+    if (op.expand && op.expand->bf16()) narrowed_offset_ = reserve_scratch(narrowed_stride_ * std::ssize(op.input));
   }
 
   void run(int task, float* scratch) const override {
@@ -50,7 +50,7 @@ class ExpandDepthwiseStep final : public Step {
                      std::min((band.end - 1) * conv_.stride + conv_.padding() + 1, input_.size.height)};
     const Range panels = part_of(panels_, panel_parts_, task % panel_parts_);
     clear_padding(rows.size(), scratch);
-    if (op_.expand && op_.expand->bf16) narrow(rows, scratch + narrowed_offset_);
+    if (op_.expand && op_.expand->bf16()) narrow(rows, scratch + narrowed_offset_);
     specialise<Activation::relu, Activation::hardswish>(conv_.activation, [&](auto activation) HWY_ATTR {
       for (int panel = panels.begin; panel < panels.end; ++panel) {
         Range planes{panel, panel + 1};
@@ -112,9 +112,9 @@ class ExpandDepthwiseStep final : public Step {
     float* sums = scratch + sums_offset_;
     for (int first = 0; first < pixels; first += kExpandPixels) {
       const Range run{first, std::min(first + kExpandPixels, pixels)};
-      multiply({.inputs = matrix.bf16 ? scratch + narrowed_offset_ + first * kLanes / 2
-                                      : input_.data + rows.begin * input_.row_stride + first * kLanes,
-                .input_stride = matrix.bf16 ? narrowed_stride_ : input_.plane_stride,
+      multiply({.inputs = matrix.bf16() ? scratch + narrowed_offset_ + first * kLanes / 2
+                                        : input_.data + rows.begin * input_.row_stride + first * kLanes,
+                .input_stride = matrix.bf16() ? narrowed_stride_ : input_.plane_stride,
                 .pixels = run.size(),
                 .matrix = matrix,
                 .words = matrix.words,

@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/cpu/product.h"
 #include "engine/cpu/step.h"
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
@@ -43,22 +44,6 @@ std::unique_ptr<Step> make_step(const Pool& op, const Context& context);
 std::unique_ptr<Step> make_step(const FitGuide& op, const Context& context);
 std::unique_ptr<Step> make_step(const WriteOutput& op, const Context& context);
 
-// `multiply` takes pixels in tiles whose heights divide this, and may read and write up to the next multiple.
-constexpr int kGroup = 12;
-
-// outputs = inputs x weights, for a run of pixels. An input plane has a vector of f32, or of bf16, for each pixel.
-struct Product {
-  const float* inputs;
-  ptrdiff_t input_stride;  // From plane to plane.
-  int pixels;
-  const Matrix& matrix;
-  const float* words;  // The matrix's own, or those of a later one of the same shape.
-  Range depth;         // Which input planes. `inputs` is the first of them.
-  Range panels;        // Which outputs. `outputs` is the first plane of them.
-  float* outputs;
-  ptrdiff_t output_stride;
-  bool accumulates = false;
-};
 void multiply(const Product& product);
 
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(df, from); }

@@ -1,4 +1,6 @@
 // The matrix product under every dense convolution.
+#include "engine/cpu/amx.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/kernels/multiply.cc"
 #include <hwy/foreach_target.h>
@@ -72,25 +74,20 @@ HWY_NOINLINE void multiply_panel(const Product& product, const float* panel, flo
 }  // namespace
 
 void multiply(const Product& product) {
-  const Matrix& matrix = product.matrix;
-  ptrdiff_t words_before = 0;
-  for (int plane = 0; plane < product.depth.begin; ++plane) words_before += matrix.depths[plane];
-  float* outputs = product.outputs;
-  for (int panel = product.panels.begin; panel < product.panels.end; ++panel) {
-    const int first = matrix.plane_of(panel);
-    const int width = matrix.plane_of(panel + 1) - first;
-    const float* words = product.words + (ptrdiff_t{first} * matrix.depth + words_before * width) * kLanes;
-    specialise<false, true>(matrix.bf16, [&](auto bf16) HWY_ATTR {
+#if HWY_TARGET == HWY_AVX3_ZEN4
+  if (suits_amx(product)) return multiply_on_amx(product);
+#endif
+  for_each_panel(product, kLanes, [&](const float* panel, int width, float* outputs) HWY_ATTR {
+    specialise<false, true>(product.matrix.bf16(), [&](auto bf16) HWY_ATTR {
       specialise<2, 3, 1>(width, [&](auto planes) HWY_ATTR {
         if (product.pixels == 1) {
-          multiply_panel<bf16, planes, 1>(product, words, outputs);
+          multiply_panel<bf16, planes, 1>(product, panel, outputs);
         } else {
-          multiply_panel<bf16, planes, tile_height(planes)>(product, words, outputs);
+          multiply_panel<bf16, planes, tile_height(planes)>(product, panel, outputs);
         }
       });
     });
-    outputs += width * product.output_stride;
-  }
+  });
 }
 
 }  // namespace stagekey::cpu::HWY_NAMESPACE

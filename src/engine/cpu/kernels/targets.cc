@@ -1,4 +1,6 @@
 // Lists the instruction sets. Each engine picks its own, so Highway's process-wide choice is not used.
+#include "base/machine.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/kernels/targets.cc"
 #include <hwy/foreach_target.h>
@@ -14,8 +16,8 @@ Target describe_target() {
                                 : HWY_TARGET == HWY_AVX3             ? "AVX512"
                                 : HWY_TARGET == HWY_NEON_WITHOUT_AES ? "NEON"
                                                                      : nullptr;
-  return {kName != nullptr ? kName : hwy::TargetName(HWY_TARGET), kLanes, HWY_NATIVE_DOT_BF16 != 0,
-          [](const Kernel& kernel, const Context& context) {
+  return {kName != nullptr ? kName : hwy::TargetName(HWY_TARGET), kLanes,
+          HWY_NATIVE_DOT_BF16 ? Arithmetic::bf16 : Arithmetic::f32, [](const Kernel& kernel, const Context& context) {
             return std::visit([&](const auto& op) { return make_step(op, context); }, kernel);
           }};
 }
@@ -35,7 +37,12 @@ std::vector<Target> supported_targets() {
   if ((supported & (BIT)) != 0) best_first[BIT] = NAMESPACE::describe_target();
   HWY_VISIT_TARGETS(STAGEKEY_ADD_TARGET)
   std::vector<Target> targets;
-  targets.reserve(best_first.size());
+  targets.reserve(best_first.size() + 1);
+  if (best_first.contains(HWY_AVX3_ZEN4) && enable_amx()) {
+    Target& amx = targets.emplace_back(best_first.at(HWY_AVX3_ZEN4));
+    amx.name = "AMX";
+    amx.fastest = Arithmetic::amx;
+  }
   for (const auto& [bit, target] : best_first) targets.push_back(target);
   return targets;
 }

@@ -42,10 +42,13 @@ HWY_INLINE void load_rgb(const uint16_t* from, Vector (&rgb)[3]) {
       hn::ConvertTo(df, hn::PromoteTo(di, planar[channel]));
 }
 
+// Right for all that will not be clamped to zero, and much cheaper than NearestInt.
+HWY_INLINE hn::Vec<decltype(di)> round_half_up(Vector value) { return hn::ConvertInRangeTo(di, value + splat(0.5F)); }
+
 // Rounds and saturates. Each block of the result has that block of `first`, then that of `second`.
 template <class D>
 HWY_INLINE hn::Vec<D> round_pair(D d, Vector first, Vector second) {
-  return hn::ReorderDemote2To(d, hn::NearestInt(first), hn::NearestInt(second));
+  return hn::ReorderDemote2To(d, round_half_up(first), round_half_up(second));
 }
 
 HWY_INLINE void store_rgba(const Vector (&rgba)[4], uint8_t* to) {
@@ -58,7 +61,7 @@ HWY_INLINE void store_rgba(const Vector (&rgba)[4], uint8_t* to) {
 
 HWY_INLINE void store_rgba(const Vector (&rgba)[4], uint16_t* to) {
   constexpr hn::Rebind<uint16_t, Floats> words;
-  const auto narrow = [&](int channel) HWY_ATTR { return hn::DemoteTo(words, hn::NearestInt(rgba[channel])); };
+  const auto narrow = [&](int channel) HWY_ATTR { return hn::DemoteTo(words, round_half_up(rgba[channel])); };
   hn::StoreInterleaved4(narrow(0), narrow(1), narrow(2), narrow(3), words, to);
 }
 
@@ -99,7 +102,7 @@ class Writer {
   }
 
   // `upper` holds the run's upper working row, and is left holding its lower one.
-  HWY_NOINLINE void write(const RowRun& run, float* upper) const {
+  HWY_NOINLINE HWY_FLATTEN void write(const RowRun& run, float* upper) const {
     const ImageView frame = job_.frame;
     const MutableImageView output = job_.output;
     for (int x = 0; x < frame.size.width; x += kLanes, upper += kCoefficients * kLanes) {
