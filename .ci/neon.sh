@@ -22,6 +22,25 @@ unpack_debian_arm() {
   touch "$1/.complete"
 }
 
+# Only Highway 1.3 is to be had for Arm. Its library just detects the CPU and allocates, and has the same interface as
+# 1.4's. The vector code is all in the headers, which suit any processor, so those come from the main environment.
+borrow_highway_headers() {
+  local part
+  for part in include/hwy lib/cmake/hwy/hwy-config-version.cmake; do
+    [[ ! $STAGEKEY_ARM_ENV/$part -ef $STAGEKEY_ENV/$part ]] || continue
+    rm -rf "${STAGEKEY_ARM_ENV:?}/$part"
+    ln -s "$STAGEKEY_ENV/$part" "$STAGEKEY_ARM_ENV/$part"
+  done
+}
+
+# test_on_cpu CPU PATTERN [CTEST_OPTION...]
+test_on_cpu() {
+  say "testing on the emulated CPU $1"
+  # Which test cases there are depends on the CPU, and CTest keeps the last list.
+  rm -f "$root"/build/neon/tests/*/*_tests.cmake
+  QEMU_CPU=$1 run_tests neon "${@:2}"
+}
+
 # test_neon [PATTERN]
 test_neon() {
   enter_environment
@@ -30,11 +49,9 @@ test_neon() {
   STAGEKEY_ARM_DEBIAN=$cache/envs/debian-arm-$(echo "${debian_arm_packages[*]}" | sha256sum | head -c 12)
   export STAGEKEY_ARM_DEBIAN
   locked "$cache/envs.lock" unpack_debian_arm "$STAGEKEY_ARM_DEBIAN"
+  locked "$cache/envs.lock" borrow_highway_headers
   export QEMU_LD_PREFIX=$STAGEKEY_CROSS_ENV/aarch64-conda-linux-gnu/sysroot
-  local cpu
-  # Plain NEON, then NEON with bf16.
-  for cpu in cortex-a72 max,sve=off,sme=off; do
-    say "testing on the emulated CPU $cpu"
-    QEMU_CPU=$cpu run_tests neon "$1"
-  done
+  # Emulation is slow, so each target is tested once, and the reference engine only as the kernels' yardstick.
+  test_on_cpu cortex-a72 "$1" --exclude-regex '/reference$'
+  test_on_cpu max,sve=off,sme=off "${1:-/NEON_BF16$}" --exclude-regex '/(reference|NEON)$'
 }

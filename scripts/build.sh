@@ -48,9 +48,10 @@ configure_and_build() {
 # build PRESET TARGET...
 build() { locked "$root/build/$1.lock" configure_and_build "$@" </dev/null; }
 
-# run_tests PRESET [PATTERN]
+# run_tests PRESET [PATTERN [CTEST_OPTION...]]
 run_tests() {
   build "$1" all
   STAGEKEY_TEST_DATA=$(realpath -m "${STAGEKEY_TEST_DATA:-$root/../shared}") \
-    ctest --test-dir "$root/build/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error --tests-regex "${2:-.}"
+    ctest --test-dir "$root/build/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error \
+    --tests-regex "${2:-.}" "${@:3}"
 }
