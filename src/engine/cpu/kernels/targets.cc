@@ -26,12 +26,23 @@ Target describe_target() {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#if HWY_ARCH_ARM_A64 && HWY_OS_LINUX
+#include <sys/auxv.h>
+#endif
+
 namespace stagekey::cpu {
 
 std::vector<Target> supported_targets() {
   int64_t supported = hwy::SupportedTargets();
   // Highway offers its Zen 4 target only on AMD, but Sapphire Rapids has every instruction in it.
   if ((supported & HWY_AVX3_SPR) != 0) supported |= HWY_AVX3_ZEN4;
+#if HWY_ARCH_ARM_A64 && HWY_OS_LINUX
+  // conda-forge's Highway is built with system headers that predate bf16, so it never reports that target.
+  constexpr uint64_t kNeeded = HWCAP_AES | HWCAP_ASIMDHP | HWCAP_ASIMDDP;
+  if ((getauxval(AT_HWCAP) & kNeeded) == kNeeded && (getauxval(AT_HWCAP2) & HWCAP2_BF16) != 0) {
+    supported |= HWY_NEON_BF16;
+  }
+#endif
   std::map<int64_t, Target> best_first;
 #define STAGEKEY_ADD_TARGET(BIT, NAMESPACE) \
   if ((supported & (BIT)) != 0) best_first[BIT] = NAMESPACE::describe_target();
