@@ -13,6 +13,8 @@ dependencies:
   - gmock=1.17
   - gtest=1.17
   - indicators=2.3
+  # OpenBLAS, which OpenCV would bring, starts spinning threads in every run.
+  - libblas=3.11=*netlib
   - libcurl=8.23
   - libhwy=1.4
   - libopencv=4.13=headless*

@@ -1,0 +1,1 @@
+stagekey_tests(metrics stagekey_metrics)
