@@ -2,11 +2,30 @@
 
 #include <utility>
 
+#include "matte/depth/boundary_fusion.h"
+
 namespace stagekey {
 
-Matter::Matter(std::shared_ptr<const Engine> engine, const MatteOptions& options)
-    : colour_(std::move(engine), options.colour, options.method != Method::automatic) {}
+Matter::Matter(std::shared_ptr<const Engine> engine, const MatteOptions& options) : options_(options) {
+  check_range(options.range);
+  if (needs_network(options.method)) {
+    colour_.emplace(std::move(engine), options.colour, options.method != Method::automatic);
+  }
+  if (needs_depth(options.method)) depth_ = std::make_unique<DepthMatter>(options.range, options.colour.threads);
+}
 
-Matte Matter::process(const Frame& frame) { return {.rgba = colour_.process(frame.colour.view())}; }
+Matte Matter::process(const Frame& frame) {
+  if (!colour_) return depth_->process(frame);
+  Matte matte{.rgba = colour_->process(frame.colour.view())};
+  if (depth_) {
+    const Matte from_depth = depth_->process(frame);
+    fuse_boundaries(matte.rgba.mutable_view(), from_depth.rgba.view());
+    matte.depth = from_depth.depth;
+  } else if (options_.method == Method::automatic) {
+    if (frame.depth && !fusion_) fusion_ = std::make_unique<DepthFusion>(options_.range, options_.colour.threads);
+    if (fusion_) matte.depth = fusion_->refine(frame, matte.rgba.mutable_view());
+  }
+  return matte;
+}
 
 }  // namespace stagekey

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "frame/frame.h"
+#include "matte/depth/depth_range.h"
+
+namespace stagekey {
+
+// The fusion paper's matte from depth alone: filters, one threshold, a trimap, and Shared Matting.
+class DepthMatter {
+ public:
+  DepthMatter(const DepthRange& range, int threads);
+  ~DepthMatter();
+
+  // The matte is empty for a frame that has no depth, or nothing in front of its background.
+  Matte process(const Frame& frame);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stagekey
