@@ -26,6 +26,9 @@ class BenchCommand : public Command {
       options_.frames = static_cast<int>(parse_integer(value, 1, 1000000));
     });
     declare_stream_options(arguments, options_.ratio, options_.threads);
+    arguments.flag("--with-depth", "Add 848x480 depth, with a subject and a prop in view", options_.with_depth);
+    arguments.choice<Method>("--method", {{"auto", Method::automatic}, {"rvm", Method::rvm}, {"bsf", Method::bsf}},
+                             "How to use the depth; bsf always has it", options_.method);
     arguments.flag("--steps", "List every step of the network, not only the stages", lists_steps_);
     declare_network_options(arguments, network_);
     declare_console_options(arguments, console_);

@@ -8,6 +8,7 @@
 namespace stagekey::cli {
 
 std::unique_ptr<Command> matte_command();
+std::unique_ptr<Command> eval_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> info_command();
 

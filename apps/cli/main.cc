@@ -11,6 +11,7 @@ int main(int count, char** words) {
   try {
     std::vector<CommandEntry> commands;
     commands.push_back({"matte", "Cut the people out of video or pictures", matte_command()});
+    commands.push_back({"eval", "Score a matte against the true one", eval_command()});
     commands.push_back({"bench", "Time the network on this machine", bench_command()});
     commands.push_back({"info", "Show the engines, CPU features and model in use", info_command()});
     return dispatch(count, words, commands);

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/depth_options.h"
 #include "cli/matte_options.h"
 #include "cli/network_options.h"
 #include "io/model_store.h"
@@ -48,6 +49,7 @@ class MatteCommand : public Command {
     declare_output_options(arguments, request_);
     declare_input_options(arguments, request_.job);
     arguments.flag("--no-hardware", "Decode and encode on the CPU even where a GPU could", avoids_hardware_);
+    declare_depth_options(arguments, request_.job.input_options.depth, request_.job.matte.range);
     declare_matte_options(arguments, request_.job.matte);
     declare_network_options(arguments, network_);
     declare_console_options(arguments, console_);

@@ -34,8 +34,9 @@ void declare_output_options(Arguments& arguments, MatteRequest& request) {
 
 void declare_matte_options(Arguments& arguments, MatteOptions& options) {
   arguments.heading("Matte");
-  arguments.choice<Method>("--method", {{"auto", Method::automatic}, {"rvm", Method::rvm}},
-                           "auto is the best matte from what was given; the others are as published", options.method);
+  arguments.choice<Method>(
+      "--method", {{"auto", Method::automatic}, {"rvm", Method::rvm}, {"depth", Method::depth}, {"bsf", Method::bsf}},
+      "auto is the best matte from what was given; the others are as published", options.method);
   declare_stream_options(arguments, options.colour.ratio, options.colour.threads);
 }
 

@@ -1,7 +1,10 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET GLOBAL libavcodec libavfilter libavformat libavutil libswresample libswscale)
 find_package(CURL REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenEXR CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-stagekey_library(io PUBLIC stagekey_frame PRIVATE PkgConfig::ffmpeg OpenEXR::OpenEXR CURL::libcurl OpenSSL::Crypto)
+find_package(realsense2 CONFIG REQUIRED)
+stagekey_library(io PUBLIC stagekey_frame PRIVATE PkgConfig::ffmpeg OpenEXR::OpenEXR CURL::libcurl OpenSSL::Crypto
+                 nlohmann_json::nlohmann_json realsense2::realsense2)
 target_compile_definitions(stagekey_io PRIVATE __STDC_CONSTANT_MACROS)

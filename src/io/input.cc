@@ -34,7 +34,7 @@ std::unique_ptr<Source> open_footage(const std::filesystem::path& path, const Re
 }
 
 std::unique_ptr<Source> open_input(const std::filesystem::path& path, const InputOptions& options) {
-  return open_footage(path, options.read);
+  return open_with_depth(path, options.depth, options.read);
 }
 
 }  // namespace stagekey

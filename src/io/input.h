@@ -3,12 +3,14 @@
 #include <filesystem>
 #include <memory>
 
+#include "io/depth/depth_input.h"
 #include "io/read_options.h"
 
 namespace stagekey {
 
 struct InputOptions {
   ReadOptions read;
+  DepthOptions depth;
 };
 
 // Whatever the user named as an input, as frames that are ready for the network. Every command opens inputs here.

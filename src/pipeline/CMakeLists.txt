@@ -1,1 +1,1 @@
-stagekey_library(pipeline PUBLIC stagekey_io stagekey_matte)
+stagekey_library(pipeline PUBLIC stagekey_io stagekey_matte stagekey_metrics)

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/engine.h"
+#include "matte/matter.h"
 
 namespace stagekey {
 
@@ -12,6 +12,8 @@ struct BenchOptions {
   std::optional<double> ratio;
   int threads = 0;
   int frames = 100;
+  bool with_depth = false;
+  Method method = Method::automatic;
 };
 
 struct Timings {
@@ -33,6 +35,17 @@ struct BenchResult {
 
 // Times the engine from 8-bit RGB to RGBA, on frames that differ from one to the next.
 BenchResult run_bench(const Engine& engine, const BenchOptions& options);
+
+// Where the benchmark's figure is in one row of a frame.
+struct BenchFigure {
+  double left = 0;
+  double right = 0;
+  bool is_head = false;
+
+  bool covers(int x) const { return x > left && x < right; }
+};
+
+BenchFigure bench_figure(int index, Size size, int y);
 
 // Frame `index` of the benchmark's clip: a textured figure that moves before a textured wall.
 void draw_bench_frame(int index, MutableImageView rgb);

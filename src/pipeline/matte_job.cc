@@ -11,6 +11,7 @@
 #include "base/queue.h"
 #include "base/stopwatch.h"
 #include "frame/convert.h"
+#include "pipeline/depth_request.h"
 
 namespace stagekey {
 namespace {
@@ -28,13 +29,14 @@ class Run {
   Run(const MatteJob& job, const JobHooks& hooks) : job_(job), hooks_(hooks) {}
 
   JobResult run(EngineLoader& engine) {
+    check_depth_request(job_);
     InputOptions options = job_.input_options;
     options.read.is_cancelled = [this] { return should_stop(); };
     const std::unique_ptr<Source> source = open_input(job_.input, options);
     source->select(job_.frames);
     const SourceInfo info = source->info();
     Deliverables outputs(job_.outputs, job_.background, info, job_.matte.method != Method::automatic);
-    Matter matter(engine.get(), job_.matte);
+    Matter matter(needs_network(job_.matte.method) ? engine.get() : nullptr, job_.matte);
     {
       const std::jthread reader([&] { run_stage([&] { read_frames(*source); }, [&] { frames_.close(); }); });
       const std::jthread writer([&] { run_stage([&] { write_frames(outputs, info); }, [&] { stop(); }); });

@@ -100,6 +100,9 @@ std::set<fs::path> files_read(const MatteRequest& request) {
   named.insert(named.end(), request.also_read.begin(), request.also_read.end());
   if (!request.job.background.empty() && Background::names_footage(request.job.background))
     named.emplace_back(request.job.background);
+  for (const fs::path& input : request.inputs) {
+    std::ranges::copy(depth_files(input, request.job.input_options.depth), std::back_inserter(named));
+  }
   std::set<fs::path> files;
   for (const fs::path& path : named) {
     const std::optional<NumberedPath> pattern = NumberedPath::parse(path);
@@ -139,6 +142,9 @@ void check_nothing_is_lost(const MatteRequest& request, const std::vector<MatteJ
 }  // namespace
 
 std::vector<MatteJob> plan_matte_jobs(const MatteRequest& request) {
+  if (request.inputs.size() > 1 && !request.job.input_options.depth.pictures.empty()) {
+    fail<UsageError>("--depth belongs to one input, but there are {}", request.inputs.size());
+  }
   std::vector<MatteJob> jobs;
   for (const fs::path& input : request.inputs) {
     MatteJob& job = jobs.emplace_back(request.job);
