@@ -27,6 +27,8 @@ struct Lens {
     return {fx * (x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)) + cx,
             fy * (y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y)) + cy};
   }
+
+  bool operator==(const Lens&) const = default;
 };
 
 // Across the picture's longer side, as on a RealSense D435 and most phones and webcams.
