@@ -8,7 +8,6 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - pkg-config=0.29
-  # OpenBLAS, which OpenCV would bring, starts spinning threads in every run.
   - assimp=6.0
   - cli11=2.7
   - ffmpeg=8.1=gpl*
@@ -16,6 +15,7 @@ dependencies:
   - gmock=1.17
   - gtest=1.17
   - indicators=2.3
+  # OpenBLAS, which OpenCV would bring, starts spinning threads in every run.
   - libblas=3.11=*netlib
   - libcurl=8.23
   - libegl-devel=1.7
