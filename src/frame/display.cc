@@ -59,21 +59,35 @@ struct DisplayCurve {
   uint16_t code(float value) const { return codes[rescale<uint16_t>(std::sqrt(std::max(0.0F, value)))]; }
 };
 
-// PQ holds display light, which BT.1886 shows with a gamma of 2.4. HLG holds scene light, before its own 1.2.
-const DisplayCurve& display_curve(Transfer transfer) {
-  if (transfer == Transfer::pq) {
+// HDR is television, whose standard-range twin is shown with BT.1886's gamma.
+const DisplayCurve& display_curve(const ColourTags& tags) {
+  if (tags.is_hdr()) {
     static const DisplayCurve curve(2.4F);
-    return curve;
-  }
-  if (transfer == Transfer::hlg) {
-    static const DisplayCurve curve(2.4F / 1.2F);
     return curve;
   }
   static const DisplayCurve curve(0);
   return curve;
 }
 
-// Between an original's pixels and linear light with BT.709's primaries.
+// HLG holds the scene's light. A display raises its luminance to this power.
+constexpr float kHlgGamma = 1.2F;
+
+float luminance(const Rgb& wide) { return std::max(1e-8F, 0.2627F * wide[0] + 0.6780F * wide[1] + 0.0593F * wide[2]); }
+
+Rgb scaled(const Rgb& light, float gain) { return {light[0] * gain, light[1] * gain, light[2] * gain}; }
+
+// By half the square root of the luminance, which stays below 4.
+const std::vector<float>& hlg_gains() {
+  static const std::vector<float> gains = [] {
+    std::vector<float> values(65536);
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = std::pow(2 * static_cast<float>(i) / 65535, 2 * (kHlgGamma - 1));
+    return values;
+  }();
+  return gains;
+}
+
+// Between an original's pixels and displayed light with BT.709's primaries.
 class OriginalLight {
  public:
   explicit OriginalLight(const ColourTags& tags)
@@ -89,12 +103,15 @@ class OriginalLight {
         light[c] = table_[rescale<uint16_t>(pixel[c])];
       }
     }
+    if (transfer_ == Transfer::hlg)
+      light = scaled(light, hlg_gains()[rescale<uint16_t>(std::sqrt(luminance(light)) / 2)]);
     return is_wide_ ? mix(kWideToNarrow, light) : light;
   }
 
   template <class Channel>
   void encode(const Rgb& narrow, Channel* pixel) const {
-    const Rgb light = is_wide_ ? mix(kNarrowToWide, narrow) : narrow;
+    Rgb light = is_wide_ ? mix(kNarrowToWide, narrow) : narrow;
+    if (transfer_ == Transfer::hlg) light = scaled(light, std::pow(luminance(light), 1 / kHlgGamma - 1));
     for (int c = 0; c < 3; ++c) pixel[c] = rescale<Channel>(from_linear(transfer_, light[c]));
   }
 
@@ -119,7 +136,7 @@ void for_each_pixel(const Image& image, const Action& action) {
 
 Image tone_map(const Image& original, const ColourTags& tags) {
   const OriginalLight coding(tags);
-  const DisplayCurve& curve = display_curve(tags.transfer);
+  const DisplayCurve& curve = display_curve(tags);
   Image shown(original.size(), PixelFormat::rgb16);
   for_each_pixel(original, [&, from = original.view(), to = shown.mutable_view()]<class Channel, int kChannels>(
                                ptrdiff_t x, int y) {
@@ -133,7 +150,7 @@ Image tone_map(const Image& original, const ColourTags& tags) {
 class EdgeCorrection {
  public:
   explicit EdgeCorrection(const ColourTags& tags)
-      : is_display_ready_(tags.is_display_ready()), coding_(tags), curve_(display_curve(tags.transfer)) {}
+      : is_display_ready_(tags.is_display_ready()), coding_(tags), curve_(display_curve(tags)) {}
 
   template <class Channel>
   void apply(const uint16_t* shown, const uint16_t* matted, Channel* pixel) const {
@@ -199,7 +216,7 @@ Image from_display(const Image& picture, const ColourTags& tags) {
   const Image shown = convert(picture, PixelFormat::rgb16);
   if (tags.is_display_ready()) return shown;
   const OriginalLight coding(tags);
-  const DisplayCurve& curve = display_curve(tags.transfer);
+  const DisplayCurve& curve = display_curve(tags);
   Image result(picture.size(), tags.transfer == Transfer::linear ? PixelFormat::rgba_f32 : PixelFormat::rgb16);
   for_each_pixel(result, [&, to = result.mutable_view()]<class Channel, int kChannels>(ptrdiff_t x, int y) {
     const uint16_t* in = shown.view().row<uint16_t>(y) + 3 * x;
@@ -211,7 +228,7 @@ Image from_display(const Image& picture, const ColourTags& tags) {
 }
 
 Image linear_to_srgb(const Image& linear) {
-  const DisplayCurve& curve = display_curve(Transfer::linear);
+  const DisplayCurve& curve = display_curve({});
   Image result(linear.size(), integer_format(channel_count(linear.format()), true));
   for_each_pixel(linear, [&, to = result.mutable_view()]<class Channel, int kChannels>(ptrdiff_t x, int y) {
     const Channel* in = linear.view().row<Channel>(y) + x * kChannels;

@@ -11,6 +11,7 @@
 
 namespace stagekey {
 
+struct StoredSamples;
 struct Sound;  // Compressed audio on its way from a file to a file. Only io looks inside.
 
 // One captured picture. It is immutable once passed on.
@@ -23,8 +24,9 @@ struct Frame {
   double duration = 0;  // Seconds until the next frame, or 0 when unknown.
   // The picture as stored, when `colour` is only a display version of it: HDR, linear light or non-square pixels.
   Image original;
-  ColourTags tags;                     // Of `original` if there is one, otherwise of `colour`.
-  std::shared_ptr<const Sound> sound;  // What arrived since the frame before.
+  ColourTags tags;                               // Of `original` if there is one, otherwise of `colour`.
+  std::shared_ptr<const StoredSamples> samples;  // If it was decoded from YCbCr.
+  std::shared_ptr<const Sound> sound;            // What arrived since the frame before.
 };
 
 // What was cut out of one frame.

@@ -228,6 +228,51 @@ void encode_rows(ImageView picture, const BasicPlanes<uint8_t>& planes) {
   }
 }
 
+template <class D, class Channel, class V>
+HWY_INLINE void load_colour(D d, const Channel* pixels, int channels, V& r, V& g, V& b) {
+  V alpha;
+  if (channels == 3) return hn::LoadInterleaved3(d, pixels, r, g, b);
+  hn::LoadInterleaved4(d, pixels, r, g, b, alpha);
+}
+
+template <class Sample, class Channel, int kChannels>
+void restore_rows(const StoredSamples& stored, ImageView picture, const BasicPlanes<uint8_t>& planes) {
+  const Coding from(stored);
+  const Coding to(planes);
+  const size_t room = picture.size.width + 3;
+  std::vector<float> rows(3 * room);
+  float* cb = rows.data();
+  float* cr = cb + room;
+  for (int y = 0; y < picture.size.height; ++y) {
+    enlarge_chroma<Sample>(stored.cb.view(), picture.size, stored.siting, y, cr + room, cb);
+    enlarge_chroma<Sample>(stored.cr.view(), picture.size, stored.siting, y, cr + room, cr);
+    const Sample* luma = stored.luma.view().row<Sample>(y);
+    const Channel* decoded = stored.picture.view().row<Channel>(y);
+    const Channel* given = picture.row<Channel>(y);
+    across(picture.size.width, [&](auto d, ptrdiff_t x) HWY_ATTR {
+      const hn::Rebind<Channel, decltype(d)> channels;
+      auto r = hn::Zero(channels);
+      auto g = r;
+      auto b = r;
+      auto r0 = r;
+      auto g0 = r;
+      auto b0 = r;
+      load_colour(channels, given + kChannels * x, kChannels, r, g, b);
+      load_colour(channels, decoded + 3 * x, 3, r0, g0, b0);
+      const auto same = hn::Eq(widen(d, hn::Or3(hn::Xor(r, r0), hn::Xor(g, g0), hn::Xor(b, b0))), hn::Zero(d));
+      if (hn::AllFalse(d, same)) return;
+      const auto put = [&](auto samples, float from_zero, float gain, float to_zero, MutableImageView plane) HWY_ATTR {
+        uint16_t* out = plane.row<uint16_t>(y) + x;
+        const auto moved = hn::MulAdd(hn::Sub(samples, hn::Set(d, from_zero)), hn::Set(d, gain), hn::Set(d, to_zero));
+        store(d, hn::IfThenElse(same, moved, load(d, out)), to.top, out);
+      };
+      put(load(d, luma + x), from.black, to.luma_span / from.luma_span, to.black, planes.luma);
+      put(hn::LoadU(d, cb + x), from.neutral, to.chroma_span / from.chroma_span, to.neutral, planes.cb);
+      put(hn::LoadU(d, cr + x), from.neutral, to.chroma_span / from.chroma_span, to.neutral, planes.cr);
+    });
+  }
+}
+
 // Calls action.operator()<Sample, Channel, kChannels>() for the planes' and the picture's types.
 template <class Action>
 void with_types(PixelFormat plane, PixelFormat picture, const Action& action) {
@@ -254,6 +299,17 @@ void encode_planes(ImageView picture, const BasicPlanes<uint8_t>& planes) {
   });
 }
 
+void restore_planes(const StoredSamples& stored, ImageView picture, const BasicPlanes<uint8_t>& planes) {
+  const bool fits = stored.picture.size() == picture.size && planes.cb.size == picture.size && planes.bits > 8 &&
+                    channel_count(stored.picture.format()) == 3 &&
+                    is_deep(stored.picture.format()) == is_deep(picture.format) &&
+                    Coding(stored).red == Coding(planes).red;
+  if (!fits) return;
+  with_types(stored.luma.format(), picture.format, [&]<class Sample, class Channel, int kChannels> {
+    restore_rows<Sample, Channel, kChannels>(stored, picture, planes);
+  });
+}
+
 }  // namespace
 }  // namespace stagekey::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -263,6 +319,7 @@ namespace stagekey {
 
 HWY_EXPORT(decode_planes);
 HWY_EXPORT(encode_planes);
+HWY_EXPORT(restore_planes);
 
 void ycbcr_to_rgb(const BasicPlanes<const uint8_t>& planes, ChromaSiting siting, MutableImageView picture) {
   HWY_DYNAMIC_DISPATCH(decode_planes)(planes, siting, picture);
@@ -270,6 +327,10 @@ void ycbcr_to_rgb(const BasicPlanes<const uint8_t>& planes, ChromaSiting siting,
 
 void rgb_to_ycbcr(ImageView picture, const BasicPlanes<uint8_t>& planes) {
   HWY_DYNAMIC_DISPATCH(encode_planes)(picture, planes);
+}
+
+void restore_samples(const StoredSamples& stored, ImageView picture, const BasicPlanes<uint8_t>& planes) {
+  HWY_DYNAMIC_DISPATCH(restore_planes)(stored, picture, planes);
 }
 
 }  // namespace stagekey

@@ -29,4 +29,20 @@ void ycbcr_to_rgb(const BasicPlanes<const uint8_t>& planes, ChromaSiting siting,
 // The reverse, with the default siting.
 void rgb_to_ycbcr(ImageView picture, const BasicPlanes<uint8_t>& planes);
 
+// The samples that a picture was decoded from. RGB cannot hold all of them: cameras record above white, for one.
+struct StoredSamples {
+  Image picture;
+  Image luma;
+  Image cb;
+  Image cr;
+  int bits = 8;
+  Matrix matrix = Matrix::bt709;
+  bool full_range = false;
+  ChromaSiting siting;
+};
+
+// `planes` were made from `picture`. Wherever that still has the colour it was decoded with, they get the stored
+// samples instead. It does nothing unless they are deep 4:4:4 planes with the stored size and matrix.
+void restore_samples(const StoredSamples& stored, ImageView picture, const BasicPlanes<uint8_t>& planes);
+
 }  // namespace stagekey

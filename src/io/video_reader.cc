@@ -38,11 +38,11 @@ class VideoReader : public Source {
       if (!stream_.damage().empty()) fail("{} is damaged at frame {}: {}", name_of(path_), index_, stream_.damage());
       return std::nullopt;
     }
-    Frame frame{.index = index_++, .seconds = seconds(decoded->pts), .tags = av::tags_of(*decoded)};
+    Frame frame{.index = index_++, .seconds = seconds(decoded->pts)};
     // Only the first frame of some streams carries the tag.
     if (av_frame_get_side_data(decoded.get(), AV_FRAME_DATA_DISPLAYMATRIX) != nullptr)
       orientation_ = av::orientation_of(*decoded);
-    frame.colour = orient(converter_.to_image(*decoded, format_), orientation_);
+    converter_.decode(*decoded, format_, orientation_, frame);
     if (keeps_first_size_ && frame.colour.size() != size_)
       frame.colour = conform(frame.colour, pixel_aspect_of(*decoded));
 

@@ -38,7 +38,7 @@ class VideoSink : public Sink {
     last_pts_ = std::max<int64_t>(ticks(frame.seconds - origin_), last_pts_ + 1);
     const double duration = frame.duration > 0 ? frame.duration : 1 / info_.frame_rate.value();
     is_healthy_ = false;
-    encoder_->encode(frame.colour, last_pts_, std::max<int64_t>(1, ticks(duration)), to_muxer());
+    encoder_->encode(frame, last_pts_, std::max<int64_t>(1, ticks(duration)), to_muxer());
     if (frame.sound && !sound_.empty()) {
       for (const av::PacketPtr& packet : frame.sound->packets) sound_.at(packet->stream_index).write(*packet);
     }

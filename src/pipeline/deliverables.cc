@@ -33,6 +33,7 @@ void Deliverables::write(const Frame& frame, const Matte& matte) {
     if (layer == Layer::key) {
       picture.colour = alpha_of(cut_out.view(), integer_format(1, is_deep(cut_out.format())));
       picture.tags = {};
+      picture.samples.reset();
     } else if (layer == Layer::composite) {
       if (composite.empty())
         composite = background_->put_behind(cut_out, frame, frame.seconds - *start_seconds_, info_.pixel_aspect);

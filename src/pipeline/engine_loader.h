@@ -17,6 +17,8 @@ struct NetworkOptions {
 class EngineLoader {
  public:
   EngineLoader(NetworkOptions options, DownloadProgress progress);
+  // One that is ready.
+  explicit EngineLoader(std::shared_ptr<const Engine> engine);
 
   const std::shared_ptr<const Engine>& get();
 

@@ -57,6 +57,22 @@ int download(FramePtr& frame) {
 
 Decoder::Decoder(const AVStream& stream, const Options& options) : stream_(stream), options_(options) {
   open(options.uses_hardware && !options.wants_alpha);
+  const AVCodecID codec = stream.codecpar->codec_id;
+  if (codec != AV_CODEC_ID_MPEG2VIDEO && codec != AV_CODEC_ID_H264 && codec != AV_CODEC_ID_HEVC) return;
+  parser_context_.reset(allocated(avcodec_alloc_context3(nullptr)));
+  check(avcodec_parameters_to_context(parser_context_.get(), stream.codecpar), "start the decoder");
+  parser_.reset(allocated(av_parser_init(codec)));
+  parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+}
+
+bool Decoder::changes_size(const AVPacket& packet) {
+  if (!parser_ || (packet.flags & AV_PKT_FLAG_KEY) == 0) return false;
+  const Size before{parser_->width, parser_->height};
+  uint8_t* unused = nullptr;
+  int unused_size = 0;
+  av_parser_parse2(parser_.get(), parser_context_.get(), &unused, &unused_size, packet.data, packet.size, 0, 0, 0);
+  const bool has_new_header = av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr;
+  return before.width > 0 && (has_new_header || before != Size{parser_->width, parser_->height});
 }
 
 void Decoder::open(bool uses_hardware) {
@@ -91,6 +107,11 @@ int Decoder::run(const AVPacket* packet, std::vector<FramePtr>& frames) {
 }
 
 void Decoder::decode(const AVPacket* packet, std::vector<FramePtr>& frames) {
+  // A decoder may drop the frames that it holds back when the size changes.
+  if (packet != nullptr && changes_size(*packet)) {
+    decode(nullptr, frames);
+    reset();
+  }
   take_complaint();
   const bool is_on_trial = context_->hw_device_ctx != nullptr && !has_begun_;
   if (is_on_trial) untested_.emplace_back(packet != nullptr ? allocated(av_packet_clone(packet)) : nullptr);

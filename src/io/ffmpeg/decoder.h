@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "io/ffmpeg/library.h"
@@ -28,12 +28,15 @@ class Decoder {
 
  private:
   void open(bool uses_hardware);
+  bool changes_size(const AVPacket& packet);
   int run(const AVPacket* packet, std::vector<FramePtr>& frames);
   static int allocate_picture(AVCodecContext* context, AVFrame* frame, int flags);
 
   const AVStream& stream_;
   Options options_;
   CodecPtr context_;
+  CodecPtr parser_context_;
+  std::unique_ptr<AVCodecParserContext, decltype(&av_parser_close)> parser_{nullptr, av_parser_close};
   bool has_begun_ = false;           // Whether any frame has come out.
   std::vector<PacketPtr> untested_;  // What the GPU was given before its first frame, in case it fails.
 };

@@ -45,10 +45,10 @@ Demuxer::Demuxer(const std::filesystem::path& path, const ReadOptions& options) 
   capture_log();
   take_complaint();
   open(path, options);
-  // Probing decodes, so sizes are checked first, and an image, which needs no probing, is left to our own decoder.
+  // Probing decodes, so sizes are checked first, and an image file, which needs no probing, is left to our own decoder.
   check_declared_sizes(*container_);
   take_complaint();
-  if (!is_image()) {
+  if (!is_image() || bytes_) {
     check(avformat_find_stream_info(container_.get(), nullptr), "read it");
     damage_ = take_complaint(container_.get());
     check_declared_sizes(*container_);
@@ -110,7 +110,7 @@ PacketPtr Demuxer::read() {
     return nullptr;
   }
   if (packet->stream_index == video_->index) {
-    // A broadcast stream also flags sound packets at a splice, which the decoder is the better judge of.
+    // In a broadcast stream the flag alone does not prove damage.
     if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && !has_free_clock()) fail("a frame is cut short");
     if (packet->dts != AV_NOPTS_VALUE) video_end_ = packet->dts + 1;
   }

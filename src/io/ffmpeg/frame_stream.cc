@@ -74,11 +74,13 @@ void FrameStream::advance() {
   PacketPtr packet;
   try {
     packet = demuxer_.read();
+    if (packet) follow_clock(*packet);
+    if (packet) check_for_loss(*packet);
   } catch (const Error& error) {
     damage_ = error.what();
+    packet.reset();
   }
   if (packet) {
-    follow_clock(*packet);
     if (packet->stream_index != demuxer_.video().index) return keep_sound(std::move(packet));
     // A recording of a broadcast starts anywhere, with frames that depend on ones that were never recorded.
     has_key_frame_ = has_key_frame_ || (packet->flags & AV_PKT_FLAG_KEY) != 0;
@@ -134,6 +136,19 @@ void FrameStream::deinterlace(FramePtr frame) {
   ready_.push_back(std::move(frame));
 }
 
+// A broadcast stream flags a packet near any break in its numbering, which a harmless splice has too. Frames were lost
+// only if time is missing as well.
+void FrameStream::check_for_loss(const AVPacket& packet) {
+  if (packet.stream_index != demuxer_.video().index || packet.dts == AV_NOPTS_VALUE) return;
+  constexpr int kPacketsNearby = 3;
+  suspect_packets_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0 ? kPacketsNearby : std::max(0, suspect_packets_ - 1);
+  const int64_t expected = std::exchange(next_dts_, packet.dts + std::max(packet.duration, usual_duration_));
+  if (has_key_frame_ && suspect_packets_ > 0 && expected != AV_NOPTS_VALUE &&
+      packet.dts > expected + usual_duration_ / 2) {
+    fail("frames are missing");
+  }
+}
+
 // Starts a free clock at zero, and closes up its jumps.
 void FrameStream::follow_clock(AVPacket& packet) {
   packet.time_base = demuxer_.container().streams[packet.stream_index]->time_base;
@@ -143,7 +158,8 @@ void FrameStream::follow_clock(AVPacket& packet) {
     const int64_t time = microseconds(packet.dts);
     int64_t& expected = expected_time_.try_emplace(packet.stream_index, time + clock_shift_).first->second;
     const int64_t jump = time + clock_shift_ - expected;
-    if (jump < -AV_TIME_BASE / 10 || jump > int64_t{10} * AV_TIME_BASE) clock_shift_ -= jump;
+    if (jump < -microseconds(packet.duration) - AV_TIME_BASE / 50 || jump > int64_t{10} * AV_TIME_BASE)
+      clock_shift_ -= jump;
     expected = time + clock_shift_ + microseconds(packet.duration);
   }
   const int64_t shift = av_rescale_q(clock_shift_, AV_TIME_BASE_Q, packet.time_base);

@@ -41,6 +41,7 @@ class FrameStream {
   void accept(std::vector<FramePtr>& frames);
   void deinterlace(FramePtr frame);
   void keep_sound(PacketPtr packet);
+  void check_for_loss(const AVPacket& packet);
   void follow_clock(AVPacket& packet);
 
   Demuxer demuxer_;
@@ -57,6 +58,8 @@ class FrameStream {
   int64_t wanted_from_ = INT64_MIN;
   int64_t clock_shift_ = 0;               // Microseconds added to a free clock.
   std::map<int, int64_t> expected_time_;  // Of each stream's next packet on that clock, in microseconds.
+  int64_t next_dts_ = AV_NOPTS_VALUE;
+  int suspect_packets_ = 0;
   bool has_key_frame_ = false;
   bool has_ended_ = false;
   std::string damage_;

@@ -4,9 +4,11 @@ extern "C" {
 #include <libavutil/imgutils.h>
 }
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "frame/ycbcr.h"
@@ -62,6 +64,21 @@ ChromaSiting siting_of(const AVFrame& frame) {
   int y = 0;
   if (av_chroma_location_enum_to_pos(&x, &y, frame.chroma_location) < 0) return {};
   return {static_cast<float>(x) / 256, static_cast<float>(y) / 256};
+}
+
+std::shared_ptr<const StoredSamples> keep_samples(const std::shared_ptr<AVFrame>& planar, ChromaSiting siting,
+                                                  Orientation orientation, const Frame& frame) {
+  const BasicPlanes<uint8_t> planes = planes_of<uint8_t>(*planar, frame.tags);
+  const auto upright = [&](MutableImageView plane) { return orient(Image(plane, planar), orientation); };
+  // On an odd side the last chroma sample has one pixel, and a flip brings that to the front.
+  const auto flip = [](float position, int side) { return (side % 2 == 0 ? 1.0F : 0.0F) - position; };
+  if (orientation.transposes) std::swap(siting.x, siting.y);
+  if (orientation.flips_x) siting.x = flip(siting.x, frame.colour.size().width);
+  if (orientation.flips_y) siting.y = flip(siting.y, frame.colour.size().height);
+  if (siting.x < 0 || siting.y < 0) return nullptr;
+  return std::make_shared<StoredSamples>(StoredSamples{frame.colour, upright(planes.luma), upright(planes.cb),
+                                                       upright(planes.cr), planes.bits, planes.matrix,
+                                                       planes.full_range, siting});
 }
 
 // A frame whose plane shares the image's pixels.
@@ -156,40 +173,48 @@ void PixelConverter::repack(const AVFrame& from, AVFrame& to) {
   check(sws_scale(scaler_.get(), from.data, from.linesize, 0, from.height, to.data, to.linesize), "convert pixels");
 }
 
-Image PixelConverter::decode_ycbcr(const AVFrame& frame, PixelFormat format) {
-  const Size size{frame.width, frame.height};
-  FramePtr planar;
-  if (const AVPixFmtDescriptor& stored = descriptor_of(frame.format); !is_plain_planar(stored)) {
-    planar = allocate_frame(size, planar_twin(stored));
-    repack(frame, *planar);
+FramePtr PixelConverter::to_planar(const AVFrame& frame) {
+  const AVPixFmtDescriptor& stored = descriptor_of(frame.format);
+  if (is_plain_planar(stored)) return FramePtr(allocated(av_frame_clone(&frame)));
+  FramePtr planar = allocate_frame({frame.width, frame.height}, planar_twin(stored));
+  repack(frame, *planar);
+  return planar;
+}
+
+void PixelConverter::decode(const AVFrame& decoded, PixelFormat format, Orientation orientation, Frame& frame) {
+  const Size size{decoded.width, decoded.height};
+  const PixelLayout layout = layout_of(decoded.format);
+  const int channels = channel_count(format);
+  frame.tags = tags_of(decoded);
+  const bool expands_grey = layout.is_grey && decoded.color_range == AVCOL_RANGE_MPEG && channels > 1;
+  if (!layout.is_ycbcr && !expands_grey) {
+    const int colours = layout.is_grey ? 1 : 3;
+    const Image image(size, integer_format(layout.has_alpha && channels == 4 ? 4 : colours, layout.bits > 8));
+    repack(decoded, *wrap(image));
+    frame.colour = orient(convert(image, format), orientation);
+    return;
   }
-  auto planes = planes_of<const uint8_t>(planar ? *planar : frame, tags_of(frame));
-  if (planes.cb.data == nullptr) planes.full_range = false;  // Only limited-range grey comes this way.
-  if (channel_count(format) == 1) planes.cb = planes.cr = {};
-  Image image(size, integer_format(std::max(3, channel_count(format)), is_deep(format)));
-  ycbcr_to_rgb(planes, siting_of(frame), image.mutable_view());
-  return image;
+  const std::shared_ptr<AVFrame> planar = to_planar(decoded);
+  auto planes = planes_of<const uint8_t>(*planar, frame.tags);
+  if (expands_grey) planes.full_range = false;
+  if (channels == 1) planes.cb = planes.cr = {};
+  Image image(size, integer_format(std::max(3, channels), is_deep(format)));
+  ycbcr_to_rgb(planes, siting_of(decoded), image.mutable_view());
+  frame.colour = orient(convert(image, format), orientation);
+  if (layout.is_ycbcr && channels == 3) frame.samples = keep_samples(planar, siting_of(decoded), orientation, frame);
 }
 
-Image PixelConverter::to_image(const AVFrame& frame, PixelFormat format) {
-  const PixelLayout layout = layout_of(frame.format);
-  const bool expands_grey = layout.is_grey && frame.color_range == AVCOL_RANGE_MPEG && channel_count(format) > 1;
-  if (layout.is_ycbcr || expands_grey) return convert(decode_ycbcr(frame, format), format);
-  const int colours = layout.is_grey ? 1 : 3;
-  const bool keeps_alpha = layout.has_alpha && channel_count(format) == 4;
-  const Image image({frame.width, frame.height}, integer_format(keeps_alpha ? 4 : colours, layout.bits > 8));
-  repack(frame, *wrap(image));
-  return convert(image, format);
-}
-
-FramePtr PixelConverter::to_frame(const Image& image, AVPixelFormat format, const ColourTags& tags) {
+FramePtr PixelConverter::to_frame(const Image& image, AVPixelFormat format, const ColourTags& tags,
+                                  const StoredSamples* samples) {
   const PixelLayout layout = layout_of(format);
   FramePtr frame;
   if (layout.is_ycbcr) {
     const AVPixFmtDescriptor& wanted = descriptor_of(format);
     frame = allocate_frame(image.size(), is_plain_planar(wanted) ? format : planar_twin(wanted));
     const PixelFormat rgb = integer_format(std::max(3, channel_count(image.format())), is_deep(image.format()));
-    rgb_to_ycbcr(convert(image, rgb).view(), planes_of<uint8_t>(*frame, tags));
+    const Image picture = convert(image, rgb);
+    rgb_to_ycbcr(picture.view(), planes_of<uint8_t>(*frame, tags));
+    if (samples != nullptr) restore_samples(*samples, picture.view(), planes_of<uint8_t>(*frame, tags));
   } else {
     const int colours = layout.is_grey ? 1 : 3;
     frame = wrap(convert(image, integer_format(layout.has_alpha ? 4 : colours, layout.bits > 8)));

@@ -4,9 +4,8 @@ extern "C" {
 #include <libswscale/swscale.h>
 }
 
-#include "frame/colour.h"
 #include "frame/convert.h"
-#include "frame/image.h"
+#include "frame/frame.h"
 #include "io/ffmpeg/library.h"
 
 // Between FFmpeg's frames and Images.
@@ -30,16 +29,17 @@ Orientation orientation_of(const AVFrame& frame);
 // Keeps swscale's set-up from one frame to the next.
 class PixelConverter {
  public:
-  // Grey that is stored as grey keeps its values.
-  Image to_image(const AVFrame& frame, PixelFormat format);
+  // Sets the frame's colour, tags and samples. Grey that is stored as grey keeps its values.
+  void decode(const AVFrame& decoded, PixelFormat format, Orientation orientation, Frame& frame);
 
   // `tags` gives the matrix and range of a YCbCr format.
-  FramePtr to_frame(const Image& image, AVPixelFormat format, const ColourTags& tags);
+  FramePtr to_frame(const Image& image, AVPixelFormat format, const ColourTags& tags,
+                    const StoredSamples* samples = nullptr);
 
  private:
   // The same values in another arrangement or depth.
   void repack(const AVFrame& from, AVFrame& to);
-  Image decode_ycbcr(const AVFrame& frame, PixelFormat format);
+  FramePtr to_planar(const AVFrame& frame);
 
   Owned<SwsContext, sws_free_context> scaler_;
 };

@@ -71,6 +71,9 @@ SoundWriter::SoundWriter(Muxer& muxer, const SoundTrack& track, double origin, c
   if (can_copy(muxer, track.parameters->codec_id)) {
     check(avcodec_parameters_copy(&parameters, track.parameters.get()), "copy a sound track");
     parameters.codec_tag = 0;
+    // Matroska does this itself.
+    if (parameters.codec_id == AV_CODEC_ID_AAC && parameters.extradata_size == 0 && !is_matroska(muxer.kind()))
+      open_unwrapper();
   } else {
     open_codecs(*track.parameters);
     check(avcodec_parameters_from_context(&parameters, encoder_.get()), "describe a sound track");
@@ -86,6 +89,14 @@ SoundWriter::SoundWriter(Muxer& muxer, const SoundTrack& track, double origin, c
   earliest_ = -parameters.initial_padding - parameters.sample_rate / 2000;
 }
 
+void SoundWriter::open_unwrapper() {
+  AVBSFContext* filter = nullptr;
+  check(av_bsf_list_parse_str("aac_adtstoasc", &filter), "copy AAC sound");
+  unwrapper_.reset(filter);
+  check(avcodec_parameters_copy(filter->par_in, stream_.codecpar), "copy AAC sound");
+  check(av_bsf_init(filter), "copy AAC sound");
+}
+
 void SoundWriter::open_codecs(const AVCodecParameters& source) {
   decoder_.reset(allocated(avcodec_alloc_context3(avcodec_find_decoder(source.codec_id))));
   check(avcodec_parameters_to_context(decoder_.get(), &source), "start the sound decoder");
@@ -97,6 +108,10 @@ void SoundWriter::open_codecs(const AVCodecParameters& source) {
 void SoundWriter::write(const AVPacket& packet) {
   if (encoder_) return transcode(&packet);
   PacketPtr copy(allocated(av_packet_clone(&packet)));
+  // A packet with no header is a scrap from where the recording began.
+  if (unwrapper_ &&
+      (av_bsf_send_packet(unwrapper_.get(), copy.get()) < 0 || av_bsf_receive_packet(unwrapper_.get(), copy.get()) < 0))
+    return;
   const AVRational samples{1, stream_.codecpar->sample_rate};
   int length = av_get_audio_frame_duration2(stream_.codecpar, packet.size);
   const auto stated_length = static_cast<int>(av_rescale_q(packet.duration, source_clock_, samples));

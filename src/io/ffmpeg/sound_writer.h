@@ -1,5 +1,9 @@
 #pragma once
 
+extern "C" {
+#include <libavcodec/bsf.h>
+}
+
 #include <optional>
 
 #include "io/ffmpeg/carried.h"
@@ -18,6 +22,7 @@ class SoundWriter {
   void finish();
 
  private:
+  void open_unwrapper();
   void open_codecs(const AVCodecParameters& source);
   void transcode(const AVPacket* packet);
   void encode_frames(AVFrame* decoded);
@@ -29,6 +34,7 @@ class SoundWriter {
   int64_t origin_;                // On that clock.
   int64_t earliest_ = INT64_MIN;  // In samples. The container has no place for sound before it.
   int64_t next_sample_ = AV_NOPTS_VALUE;
+  Owned<AVBSFContext, av_bsf_free> unwrapper_;  // Takes the broadcast headers off AAC.
   CodecPtr decoder_;
   std::optional<Filter> resampler_;
   CodecPtr encoder_;

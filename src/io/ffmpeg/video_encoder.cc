@@ -206,7 +206,7 @@ bool VideoEncoder::works(const Recipe& recipe, const SourceInfo& info) {
     clear(black.mutable_view());
     int packets = 0;
     const auto count = [&](const PacketPtr&) { ++packets; };
-    av::encode(*context, prepare(*context, black).get(), count);
+    av::encode(*context, prepare(*context, {.colour = black}).get(), count);
     av::encode(*context, nullptr, count);
     return packets == 1;
   } catch (const Error&) {
@@ -214,9 +214,9 @@ bool VideoEncoder::works(const Recipe& recipe, const SourceInfo& info) {
   }
 }
 
-FramePtr VideoEncoder::prepare(const AVCodecContext& context, const Image& image) {
-  FramePtr frame =
-      converter_.to_frame(pad(fit_inside(image, size_), {context.width, context.height}), context.sw_pix_fmt, tags_);
+FramePtr VideoEncoder::prepare(const AVCodecContext& context, const Frame& picture) {
+  FramePtr frame = converter_.to_frame(pad(fit_inside(picture.colour, size_), {context.width, context.height}),
+                                       context.sw_pix_fmt, tags_, picture.samples.get());
   if (context.hw_frames_ctx != nullptr) {
     FramePtr uploaded = new_frame();
     check(av_hwframe_get_buffer(context.hw_frames_ctx, uploaded.get(), 0), "get a frame on the GPU");
@@ -234,8 +234,8 @@ FramePtr VideoEncoder::prepare(const AVCodecContext& context, const Image& image
   return frame;
 }
 
-void VideoEncoder::encode(const Image& image, int64_t pts, int64_t duration, const PacketHandler& handle) {
-  const FramePtr frame = prepare(*context_, image);
+void VideoEncoder::encode(const Frame& picture, int64_t pts, int64_t duration, const PacketHandler& handle) {
+  const FramePtr frame = prepare(*context_, picture);
   frame->pts = pts;
   frame->duration = duration;
   durations_.push_back(duration);

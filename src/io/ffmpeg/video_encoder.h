@@ -18,7 +18,7 @@ class VideoEncoder {
   VideoEncoder(const OutputOptions& options, const SourceInfo& info, const Frame& first);
 
   // The times count in SourceInfo::time_base.
-  void encode(const Image& image, int64_t pts, int64_t duration, const PacketHandler& handle);
+  void encode(const Frame& picture, int64_t pts, int64_t duration, const PacketHandler& handle);
   void finish(const PacketHandler& handle);
 
   const AVCodecContext& context() const { return *context_; }
@@ -29,7 +29,7 @@ class VideoEncoder {
 
   CodecPtr open(const Recipe& recipe, const SourceInfo& info) const;
   bool works(const Recipe& recipe, const SourceInfo& info);
-  FramePtr prepare(const AVCodecContext& context, const Image& image);
+  FramePtr prepare(const AVCodecContext& context, const Frame& picture);
   void send(const AVFrame* frame, const PacketHandler& handle);
 
   Size size_;

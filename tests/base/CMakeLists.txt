@@ -1,0 +1,1 @@
+stagekey_tests(base stagekey_base)

@@ -1,0 +1,1 @@
+stagekey_tests(frame stagekey_frame)

@@ -1,0 +1,5 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+stagekey_tests(pipeline stagekey_pipeline nlohmann_json::nlohmann_json)
+add_dependencies(pipeline_tests stagekey)
+target_compile_definitions(pipeline_tests PRIVATE STAGEKEY_PROGRAM="$<TARGET_FILE:stagekey>")
+target_compile_options(pipeline_tests PRIVATE -O0)
