@@ -187,7 +187,7 @@ class Builder {
     const std::string name = text("decoder.decode{}.gru", level(input));
     const FeatureId output = add(name, width, level(input));
     network_.operations.emplace_back(
-        RecurrentStep{input, output, add(text("state{}", 1 << level(input)), width / 2, level(input)),
+        RecurrentStep{input, output, add(state_name(level(input)), width / 2, level(input)),
                       biased(name + ".ih.0", {.in = width, .out = width, .kernel = 3, .activation = sigmoid}),
                       biased(name + ".hh.0", {.in = width, .out = width / 2, .kernel = 3, .activation = tanh})});
     return output;
@@ -227,6 +227,8 @@ class Builder {
 
 }  // namespace
 
+std::string state_name(int level) { return text("state{}", 1 << level); }
+
 Network describe_network(Encoder encoder) { return Builder().build(encoder); }
 
 std::vector<Conv> convolutions(const Network& network, Refiner refiner) {
@@ -240,13 +242,9 @@ std::vector<Conv> convolutions(const Network& network, Refiner refiner) {
         all.insert(all.end(), op.excite.begin(), op.excite.end());
         all.push_back(op.project);
       },
-      [&](const GatedPooling& op) {
-        all.insert(all.end(), {op.features, op.gate});
-      },
+      [&](const GatedPooling& op) { all.insert(all.end(), {op.features, op.gate}); },
       [&](const Merge& op) { all.push_back(op.conv); },
-      [&](const RecurrentStep& op) {
-        all.insert(all.end(), {op.gates, op.candidate});
-      },
+      [&](const RecurrentStep& op) { all.insert(all.end(), {op.gates, op.candidate}); },
   };
   for (const Operation& operation : network.operations) std::visit(collect, operation);
   const Head& head = network.head;

@@ -121,6 +121,10 @@ struct Network {
   const Feature& feature(FeatureId id) const { return features.at(static_cast<size_t>(id)); }
 };
 
+// There is a recurrent state at each level from 1 to this.
+constexpr int kStateLevels = 4;
+std::string state_name(int level);
+
 Network describe_network(Encoder encoder);
 
 // Every convolution that a weights file with this refiner holds.
