@@ -37,7 +37,22 @@ void declare_matte_options(Arguments& arguments, MatteOptions& options) {
   arguments.choice<Method>(
       "--method", {{"auto", Method::automatic}, {"rvm", Method::rvm}, {"depth", Method::depth}, {"bsf", Method::bsf}},
       "auto is the best matte from what was given; the others are as published", options.method);
+  arguments.choice<Quality>("--quality", {{"normal", Quality::normal}, {"best", Quality::best}},
+                            "best lets auto spend up to five times as long", options.colour.quality);
   declare_stream_options(arguments, options.colour.ratio, options.colour.threads);
+
+  arguments.heading("Edge");
+  const auto number = [&](const char* name, const char* unit, const char* help, double& target, double lowest,
+                          double highest) {
+    arguments.option(name, unit, help,
+                     [=, &target](const std::string& value) { target = parse_number(value, lowest, highest); });
+  };
+  EdgeControls& edge = options.edge;
+  number("--black-point", "ALPHA", "Alpha up to this, from 0 to 1, becomes clear", edge.black_point, 0, 1);
+  number("--white-point", "ALPHA", "Alpha from this up becomes opaque", edge.white_point, 0, 1);
+  number("--choke", "PIXELS", "Move the edge inward, or outward if negative", edge.choke, -kMaxEdgePixels,
+         kMaxEdgePixels);
+  number("--feather", "PIXELS", "Soften the edge", edge.feather, 0, kMaxEdgePixels);
 }
 
 }  // namespace stagekey::cli

@@ -1,23 +1,23 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "engine/engine.h"
 #include "frame/image.h"
+#include "matte/colour_options.h"
 
 namespace stagekey {
 
-struct ColourOptions {
-  std::optional<double> ratio;  // Working size over frame size. Chosen automatically by default.
-  int threads = 0;
-};
+class Follower;
 
 // The network's matte, from colour alone.
 class ColourMatter {
  public:
   // `as_published` runs the paper's pipeline with none of our changes.
   ColourMatter(std::shared_ptr<const Engine> engine, const ColourOptions& options, bool as_published);
+  ColourMatter(ColourMatter&&) noexcept;
+  ColourMatter& operator=(ColourMatter&&) noexcept;
+  ~ColourMatter();
 
   // Straight RGBA, as deep as the picture.
   Image process(ImageView picture);
@@ -28,6 +28,7 @@ class ColourMatter {
   bool as_published_;
   Size size_;
   std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Follower> follower_;
 };
 
 }  // namespace stagekey

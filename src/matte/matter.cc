@@ -8,6 +8,7 @@ namespace stagekey {
 
 Matter::Matter(std::shared_ptr<const Engine> engine, const MatteOptions& options) : options_(options) {
   check_range(options.range);
+  check_edge_controls(options.edge);
   if (needs_network(options.method)) {
     colour_.emplace(std::move(engine), options.colour, options.method != Method::automatic);
   }
@@ -15,6 +16,12 @@ Matter::Matter(std::shared_ptr<const Engine> engine, const MatteOptions& options
 }
 
 Matte Matter::process(const Frame& frame) {
+  Matte matte = cut_out(frame);
+  apply_edge_controls(options_.edge, matte.rgba.mutable_view());
+  return matte;
+}
+
+Matte Matter::cut_out(const Frame& frame) {
   if (!colour_) return depth_->process(frame);
   Matte matte{.rgba = colour_->process(frame.colour.view())};
   if (depth_) {

@@ -8,6 +8,7 @@
 #include "matte/colour_matter.h"
 #include "matte/depth/depth_fusion.h"
 #include "matte/depth/depth_matter.h"
+#include "matte/edge_controls.h"
 
 namespace stagekey {
 
@@ -21,6 +22,7 @@ struct MatteOptions {
   Method method = Method::automatic;
   ColourOptions colour;  // Its limit on threads holds for depth too.
   DepthRange range;
+  EdgeControls edge;
 };
 
 // Frame in, matte out, for the frames of one video in order.
@@ -31,6 +33,8 @@ class Matter {
   Matte process(const Frame& frame);
 
  private:
+  Matte cut_out(const Frame& frame);
+
   MatteOptions options_;
   std::optional<ColourMatter> colour_;
   std::unique_ptr<DepthMatter> depth_;
