@@ -28,6 +28,7 @@ endforeach()
 
 if(NOT STAGEKEY_ENGINE_ONLY)
   add_subdirectory(apps/cli)
+  add_subdirectory(bench)
 endif()
 
 if(STAGEKEY_TESTS)

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "matte/depth/boundary_fusion.h"
-
 namespace stagekey {
 
 Matter::Matter(std::shared_ptr<const Engine> engine, const MatteOptions& options) : options_(options) {
@@ -25,9 +23,7 @@ Matte Matter::cut_out(const Frame& frame) {
   if (!colour_) return depth_->process(frame);
   Matte matte{.rgba = colour_->process(frame.colour.view())};
   if (depth_) {
-    const Matte from_depth = depth_->process(frame);
-    fuse_boundaries(matte.rgba.mutable_view(), from_depth.rgba.view());
-    matte.depth = from_depth.depth;
+    matte.depth = depth_->fuse(frame, matte.rgba.mutable_view());
   } else if (options_.method == Method::automatic) {
     if (frame.depth && !fusion_) fusion_ = std::make_unique<DepthFusion>(options_.range, options_.colour.threads);
     if (fusion_) matte.depth = fusion_->refine(frame, matte.rgba.mutable_view());

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
-#include "matte/depth/boundary_fusion.h"
 #include "pipeline/bench.h"
 
 namespace stagekey {
@@ -94,7 +93,7 @@ double DepthBench::process(int index, MutableImageView rgba) {
   }
   const Stopwatch clock;
   if (method_ == Method::bsf) {
-    fuse_boundaries(rgba, depth_.process(frames_[index]).rgba.view());
+    depth_.fuse(frames_[index], rgba);
   } else {
     fusion_.refine(frames_[index], rgba);
   }

@@ -72,6 +72,14 @@ TEST_F(Command, BadUsageExitsWithTwoAndNamesTheCause) {
   EXPECT_EQ(files(), "");
 }
 
+TEST_F(Command, BenchTimesDepthWithAPropInView) {
+  for (const std::string method : {"auto", "bsf"}) {
+    const ShellResult result = run("$stagekey bench --with-depth --size 320x180 --frames 1 --json --method " + method);
+    ASSERT_EQ(result.status, 0) << result.errors;
+    EXPECT_TRUE(json::parse(result.out)["stages_ms"].contains("depth"));
+  }
+}
+
 TEST_F(Command, OneBadInputDoesNotStopTheOthers) {
   const ShellResult result = run("$stagekey matte absent.mp4 scene/0.png -o out");
   EXPECT_EQ(result.status, 1);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "frame/convert.h"
+#include "frame/realsense_context.h"
 #include "frame/registration.h"
 #include "io/depth/stream_pairer.h"
 #include "io/file_names.h"
@@ -80,8 +81,9 @@ Image copy_of(const rs2::video_frame& frame) {
                          {frame.get_width(), frame.get_height()},
                          frame.get_stride_in_bytes(),
                          format};
+  const int bytes = frame.get_data_size();  // A software device gives none.
   if (pixels.stride < pixels.size.width * bytes_per_pixel(format) ||
-      frame.get_data_size() < pixels.stride * pixels.size.height) {
+      (bytes > 0 && bytes < pixels.stride * pixels.size.height)) {
     fail("a RealSense frame is smaller than its size says");
   }
   Image image(pixels.size, format);
@@ -222,6 +224,7 @@ bool names_camera(const fs::path& input) {
 bool names_realsense(const fs::path& input) { return extension_of(input) == ".bag" || names_camera(input); }
 
 std::unique_ptr<Source> open_realsense_device(const rs2::device& device, const ReadOptions& options) {
+  keep_realsense_running();
   const std::optional<Stream> colour = best_stream(device, RS2_STREAM_COLOR, {1920, 1080});
   const std::optional<Stream> depth = best_stream(device, RS2_STREAM_DEPTH, {848, 480});
   if (!colour) fail("the RealSense input has no RGB, BGR or YUYV colour stream");
@@ -233,6 +236,7 @@ std::unique_ptr<Source> open_realsense_device(const rs2::device& device, const R
 
 std::unique_ptr<Source> open_realsense(const fs::path& input, const ReadOptions& options) {
   try {
+    keep_realsense_running();
     if (names_camera(input)) return open_realsense_device(find_camera(input.string()), options);
     if (!exists(input)) fail("{}: no such file", input.string());
     return open_realsense_device(rs2::context().load_device(input.string()), options);

@@ -1,6 +1,6 @@
 #include "matte/depth/boundary_fusion.h"
 
-#include <span>
+#include <vector>
 
 #include "frame/opencv_view.h"
 #include "matte/depth/outline_band.h"
@@ -8,56 +8,76 @@
 namespace stagekey {
 namespace {
 
-cv::Mat1b alpha_bytes(ImageView rgba) {
-  cv::Mat alpha;
-  cv::extractChannel(as_mat(rgba), alpha, 3);
-  if (alpha.depth() == CV_16U) alpha.convertTo(alpha, CV_8U, 1.0 / 257);
-  return alpha;
-}
-
-cv::Mat1b boundary(const cv::Mat1b& matte, cv::Size frame) {
-  OutlineBand band;
-  band.find(matte, frame);
-  return band.dilated > band.eroded;
-}
-
-cv::Mat1b largest_component(const cv::Mat1b& matte) {
-  cv::Mat1i components;
-  std::vector<int> areas(cv::connectedComponents(matte, components, 8, CV_32S));
-  if (areas.size() <= 2) return matte > 0;
-  for (const int component : std::span(components[0], components.total())) {
-    if (component != 0) ++areas[component];
-  }
-  return components == static_cast<int>(std::ranges::max_element(areas) - areas.begin());
-}
-
 template <class Channel>
-void clear_outside(const cv::Mat1b& kept, const cv::Mat1b& matte, MutableImageView rgba) {
-  std::vector<cv::Point> strays;
-  cv::findNonZero(matte & ~kept, strays);
-  for (const cv::Point at : strays) rgba.row<Channel>(at.y)[4 * at.x + 3] = 0;
+void copy_alpha(ImageView rgba, cv::Rect strip, cv::Mat1b& alpha) {
+  cv::Mat stored = sizeof(Channel) == 1 ? alpha(strip) : cv::Mat();
+  cv::extractChannel(as_mat(rgba)(strip), stored, 3);
+  if (sizeof(Channel) > 1) stored.convertTo(alpha(strip), CV_8U, 1.0 / 257);
 }
 
 }  // namespace
 
-void fuse_boundaries(MutableImageView learned, ImageView from_depth) {
-  keep_opencv_on_calling_thread();
-  const cv::Mat1b whole_learned = alpha_bytes(learned);
-  const cv::Mat1b whole_depth = alpha_bytes(from_depth);
-  const cv::Size frame = whole_depth.size();
-  // Nothing changes where both are empty.
-  const cv::Rect area = cv::boundingRect(whole_learned | whole_depth);
-  if (area.empty()) return;
-  const Rect part{area.x, area.y, {area.width, area.height}};
-  cv::Mat1b fused = whole_learned(area);
-  const cv::Mat1b depth = whole_depth(area);
+// The maximum of the two mattes, except where both have a boundary.
+template <class Channel>
+void BoundaryFusion::unite(MutableImageView learned, ImageView from_depth) {
+  for_each_strip(workers_, union_.size(), [&](cv::Rect strip) {
+    copy_alpha<Channel>(learned, strip, learned_);
+    copy_alpha<Channel>(from_depth, strip, depth_);
+  });
+  for_each_strip(workers_, union_.size(), [&](cv::Rect strip) {
+    learned_(strip).copyTo(union_(strip));
+    const cv::Rect part = cv::boundingRect(depth_(strip) > learned_(strip)) + strip.tl();
+    if (part.empty()) return;
+    const auto boundary = [&](const cv::Mat1b& matte) -> cv::Mat1b {
+      const OutlineBand band(matte, part);
+      return band.dilated > band.eroded;
+    };
+    const cv::Mat1b takes_depth = (depth_(part) > learned_(part)) & ~(boundary(learned_) & boundary(depth_));
+    for (int y = part.y; y < part.br().y; ++y) {
+      const uint8_t* takes = takes_depth[y - part.y];
+      for (int x = part.x; x < part.br().x; ++x) {
+        if (takes[x - part.x] == 0) continue;
+        union_(y, x) = depth_(y, x);
+        std::copy_n(from_depth.row<Channel>(y) + 4 * x, 4, learned.row<Channel>(y) + 4 * x);
+      }
+    }
+  });
+}
 
-  const cv::Mat1b shared_boundary = boundary(fused, frame) & boundary(depth, frame);
-  const cv::Mat1b takes_depth = (depth > fused) & ~shared_boundary;
-  depth.copyTo(fused, takes_depth);
-  as_mat(from_depth.crop(part)).copyTo(as_mat(learned.crop(part)), takes_depth);
-  const auto clear = learned.format == PixelFormat::rgba8 ? clear_outside<uint8_t> : clear_outside<uint16_t>;
-  clear(largest_component(fused), fused, learned.crop(part));
+template <class Channel>
+void BoundaryFusion::keep_largest(MutableImageView rgba) {
+  const cv::Rect area = cv::boundingRect(union_);
+  if (area.empty()) return;
+  cv::Mat1i components = components_({{}, area.size()});
+  std::vector<int> sizes(cv::connectedComponents(union_(area), components, 8, CV_32S));
+  if (sizes.size() <= 2) return;
+  const auto for_each_run = [&](const auto& body) {
+    for (int y = 0; y < area.height; ++y) {
+      const int* row = components[y];
+      for (const int *start = row, *end = nullptr; start < row + area.width; start = end) {
+        end = std::find_if(start, row + area.width, [start](int component) { return component != *start; });
+        if (*start != 0) body(*start, rgba.row<Channel>(area.y + y) + 4 * (area.x + (start - row)), end - start);
+      }
+    }
+  };
+  for_each_run([&](int component, Channel* /*pixels*/, ptrdiff_t count) { sizes[component] += count; });
+  const auto largest = std::ranges::max_element(sizes) - sizes.begin();
+  for_each_run([&](int component, Channel* pixels, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; component != largest && i < count; ++i) pixels[4 * i + 3] = 0;
+  });
+}
+
+void BoundaryFusion::fuse(MutableImageView learned, ImageView from_depth) {
+  const cv::Size size(learned.size.width, learned.size.height);
+  for (cv::Mat1b* alpha : {&learned_, &depth_, &union_}) alpha->create(size);
+  components_.create(size);
+  if (learned.format == PixelFormat::rgba8) {
+    unite<uint8_t>(learned, from_depth);
+    keep_largest<uint8_t>(learned);
+  } else {
+    unite<uint16_t>(learned, from_depth);
+    keep_largest<uint16_t>(learned);
+  }
 }
 
 }  // namespace stagekey

@@ -1,6 +1,7 @@
 #include "matte/depth/depth_matter.h"
 
 #include "frame/opencv_view.h"
+#include "matte/depth/boundary_fusion.h"
 #include "matte/depth/depth_faults.h"
 #include "matte/depth/edge_colour.h"
 #include "matte/depth/minimum_method.h"
@@ -12,15 +13,18 @@ namespace stagekey {
 namespace {
 
 template <class Channel>
-void paint(ImageView colour, const cv::Mat1b& labels, std::span<const Estimate> estimates, MutableImageView rgba) {
-  for (int y = 0; y < labels.rows; ++y) {
+void paint(ImageView colour, const cv::Mat1b& labels, std::span<const Estimate> estimates, cv::Rect strip,
+           MutableImageView rgba) {
+  cv::cvtColor(as_mat(colour)(strip), as_mat(rgba)(strip), cv::COLOR_RGB2RGBA);
+  for (int y = strip.y; y < strip.br().y; ++y) {
     const uint8_t* label = labels[y];
     Channel* pixel = rgba.row<Channel>(y);
-    for (int x = 0, width = labels.cols; x < width; ++x) {
+    for (int x = 0; x < strip.width; ++x) {
       if (label[x] == trimap::kBackground) pixel[4 * x + 3] = 0;
     }
   }
-  for (const Estimate& estimate : estimates) {
+  const auto first_in_row = [&](int y) { return std::ranges::lower_bound(estimates, y, {}, &Estimate::y); };
+  for (const Estimate& estimate : std::span(first_in_row(strip.y), first_in_row(strip.br().y))) {
     Channel* pixel = rgba.row<Channel>(estimate.y) + 4 * estimate.x;
     write_edge_colour(estimate, colour.row<Channel>(estimate.y) + 3 * estimate.x, pixel);
     pixel[3] = to_channel<Channel>(estimate.alpha);
@@ -31,7 +35,8 @@ void paint(ImageView colour, const cv::Mat1b& labels, std::span<const Estimate> 
 
 class DepthMatter::State {
  public:
-  State(const DepthRange& range, int threads) : range_(range), workers_(threads), matting_(workers_, {}) {}
+  State(const DepthRange& range, int threads)
+      : range_(range), workers_(threads), matting_(workers_, {}), fusion_(workers_) {}
 
   Matte process(const Frame& frame) {
     const ImageView colour = frame.colour.view();
@@ -39,18 +44,25 @@ class DepthMatter::State {
     Matte matte{.rgba = Image(colour.size, is_8_bit ? PixelFormat::rgba8 : PixelFormat::rgba16)};
     if (!frame.depth || cv::countNonZero(as_mat(frame.depth->counts)) == 0) {
       reporter_.report(frame.index, frame.depth ? DepthFault::blank : DepthFault::missing, "its depth matte is empty");
-      as_mat(matte.rgba) = 0;
+      as_mat(matte.rgba) = cv::Scalar::all(0);
       return matte;
     }
     const Lens lens = frame.lens.value_or(usual_lens(colour.size));
     const DepthMap depth = filters_.apply(*frame.depth, lens);
     const cv::Mat1b front = near_side(frame, depth);
     make_trimap(front, colour.size);
-    cv::cvtColor(as_mat(colour), as_mat(matte.rgba), cv::COLOR_RGB2RGBA);
     const auto estimates = matting_.solve(colour, as_view(labels_));
-    (is_8_bit ? paint<uint8_t> : paint<uint16_t>)(colour, labels_, estimates, matte.rgba.mutable_view());
+    for_each_strip(workers_, labels_.size(), [&](cv::Rect strip) {
+      (is_8_bit ? paint<uint8_t> : paint<uint16_t>)(colour, labels_, estimates, strip, matte.rgba.mutable_view());
+    });
     matte.depth = subject_depth(depth, front, lens, matte.rgba.view());
     return matte;
+  }
+
+  std::optional<DepthMap> fuse(const Frame& frame, MutableImageView learned) {
+    const Matte matte = process(frame);
+    fusion_.fuse(learned, matte.rgba.view());
+    return matte.depth;
   }
 
  private:
@@ -67,11 +79,13 @@ class DepthMatter::State {
   }
 
   void make_trimap(const cv::Mat1b& front, Size size) {
-    cv::resize(front, labels_, {size.width, size.height}, 0, 0, cv::INTER_LINEAR);
-    cv::threshold(labels_, labels_, 127, 255, cv::THRESH_BINARY);
-    band_.find(labels_, labels_.size());
-    cv::bitwise_and(band_.dilated, trimap::kUnknown, labels_);
-    labels_ |= band_.eroded;
+    cv::resize(front, front_, {size.width, size.height}, 0, 0, cv::INTER_LINEAR);
+    cv::threshold(front_, front_, 127, 255, cv::THRESH_BINARY);
+    labels_.create(front_.size());
+    for_each_strip(workers_, front_.size(), [&](cv::Rect strip) {
+      const OutlineBand band(front_, strip);
+      cv::bitwise_or(band.dilated & trimap::kUnknown, band.eroded, labels_(strip));
+    });
   }
 
   static DepthMap subject_depth(const DepthMap& depth, const cv::Mat1b& front, const Lens& lens, ImageView rgba) {
@@ -90,7 +104,8 @@ class DepthMatter::State {
   SharedMatting matting_;
   RealSenseFilters filters_;
   FaultReporter reporter_;
-  OutlineBand band_;
+  BoundaryFusion fusion_;
+  cv::Mat1b front_;
   cv::Mat1b labels_;
 };
 
@@ -101,5 +116,9 @@ DepthMatter::DepthMatter(const DepthRange& range, int threads) : state_(std::mak
 DepthMatter::~DepthMatter() = default;
 
 Matte DepthMatter::process(const Frame& frame) { return state_->process(frame); }
+
+std::optional<DepthMap> DepthMatter::fuse(const Frame& frame, MutableImageView learned) {
+  return state_->fuse(frame, learned);
+}
 
 }  // namespace stagekey

@@ -11,9 +11,11 @@ constexpr float kLeastSquareMetres = 0.0015F;
 constexpr float kMostSquareMetres = 0.8F;
 // Things nearer to each other than this are touching, as far as depth can tell.
 constexpr float kTouchMetres = 0.1F;
-// A box can hide the forearms that carry it, but what is held is never far behind the hand.
-constexpr float kInFrontMetres = 0.45F;
+// A box can hide the arms that carry it, but what is held is never far behind the hand.
+constexpr float kArmMetres = 0.6F;
 constexpr float kBehindMetres = 0.06F;
+// Things nearer in depth than this may be parts of one body or one piece of furniture.
+constexpr float kNearbyMetres = 0.45F;
 constexpr int kHoleCells = 4;
 constexpr int kLargeHoleCells = 24;
 constexpr int kSceneryFrames = 8;
@@ -24,6 +26,7 @@ constexpr int kLooseFrames = 30;
 struct Outline {
   int body = 0;
   int grip = 0;  // Of those, at a depth where the body could be holding it.
+  int behind_body = 0;
   int free = 0;
   int blocked = 0;
   int resting = 0;  // Of those, just underneath it.
@@ -48,7 +51,7 @@ float touch_gap(const Scene& scene, float metres) { return std::max(kTouchMetres
 
 bool within_grip(const Scene& scene, const People& people, Cell cell) {
   const float behind = scene.metres[cell] - people.body_metres[cell];
-  return behind > -kInFrontMetres && behind < kBehindMetres + 2 * scene.noise(scene.metres[cell]);
+  return behind > -kArmMetres && behind < kBehindMetres + 2 * scene.noise(scene.metres[cell]);
 }
 
 // Everything that touches `seed`, across small holes in the depth but never by way of a person.
@@ -83,7 +86,7 @@ void look_beyond(const Scene& scene, Cell cell, int side, Cell beyond, Outline& 
     ++outline.free;
   } else {
     ++outline.blocked;
-    outline.resting += downwards && behind > -kInFrontMetres ? 1 : 0;
+    outline.resting += downwards && behind > -kNearbyMetres ? 1 : 0;
   }
 }
 
@@ -98,7 +101,9 @@ Outline trace_outline(const Scene& scene, const People& people, const CellMap<in
           scene.grid.probe(cell, side, kFringe + 1, 5 * kFringe, [&](Cell at) { return scene.known(at); });
       if (people.body_distance[cell + side] <= kFringe) {
         ++outline.body;
-        outline.grip += within_grip(scene, people, cell) ? 1 : 0;
+        const bool grips = within_grip(scene, people, cell);
+        outline.grip += grips ? 1 : 0;
+        outline.behind_body += !grips && scene.metres[cell] > people.body_metres[cell] ? 1 : 0;
         if (people.is(Surface::Kind::person, beyond))
           outline.behind_person = metres - people.surface_at(beyond)->metres;
       } else if (thing_of[beyond] != own && people.body_distance[beyond] > kFringe) {
@@ -113,8 +118,11 @@ Outline trace_outline(const Scene& scene, const People& people, const CellMap<in
 bool hangs_free(const Outline& outline, bool already_held) {
   const int all = outline.body + outline.open();
   if (already_held) return 4 * outline.blocked <= all && 5 * outline.frame <= 2 * all;
-  return 8 * outline.blocked <= outline.open() && outline.resting < kFringe && 3 * outline.free >= outline.open() &&
-         5 * outline.frame <= all && 3 * outline.frame_bottom <= outline.grip;
+  // What runs off the bottom of the frame may stand on the floor, unless it is carried well across the body.
+  const bool may_stand =
+      outline.frame_bottom > 0 && (outline.frame_bottom > outline.grip || outline.behind_person > -kBehindMetres);
+  return !may_stand && 8 * outline.blocked <= outline.open() && outline.resting < kFringe &&
+         3 * outline.free + outline.frame >= outline.open() && 4 * outline.frame <= all;
 }
 
 // Depth edges stray, and see a little of the hair that the network leaves soft. Neither is a prop.
@@ -133,7 +141,8 @@ bool is_taken_up(const Scene& scene, const People& people, const Cells& cells, f
   if (outline.grip < kFringe || scene.square_metres(cells.size(), metres) < kLeastSquareMetres) return false;
   const bool against_body = 3 * outline.body > outline.open();
   // A chair's back shows along a good length of the body, and behind it.
-  if (against_body && (2 * outline.grip < outline.body || outline.behind_person > kTouchMetres + scene.noise(metres))) {
+  if (against_body &&
+      (outline.behind_body > outline.grip || outline.behind_person > kTouchMetres + scene.noise(metres))) {
     return false;
   }
   const bool enclosed = outline.body > 8 * outline.open();
@@ -169,7 +178,7 @@ void close_gaps(const Scene& scene, const People& people, Cells cells, CellMask&
   const auto is_body = [&](Cell cell) { return people.body_distance[cell] == 0; };
   const auto is_room = [&](Cell cell) {
     return scene.solid[cell] != 0 &&
-           (people.body_distance[cell] > kFringe || scene.metres[cell] > people.body_metres[cell] + kInFrontMetres);
+           (people.body_distance[cell] > kFringe || scene.metres[cell] > people.body_metres[cell] + kNearbyMetres);
   };
   const auto is_gap = [&](Cell cell) {
     int prop_walls = 0;

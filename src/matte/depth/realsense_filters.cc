@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "frame/opencv_view.h"
+#include "frame/realsense_context.h"
 
 namespace stagekey {
 
@@ -75,6 +76,7 @@ DepthMap RealSenseFilters::apply(const DepthMap& depth, const Lens& lens) {
   const Size size = depth.counts.size();
   if (size.width < 2 || size.height < 2)
     fail("the depth is {}x{}, which is too small to filter", size.width, size.height);
+  keep_realsense_running();
   if (!chain_ || !chain_->suits(depth)) chain_ = std::make_unique<Chain>(lens.resized(size), depth.metres_per_count);
   return chain_->apply(depth);
 }

@@ -1,0 +1,2 @@
+add_executable(trimap_bench trimap_bench.cc)
+target_link_libraries(trimap_bench PRIVATE stagekey_pipeline)
