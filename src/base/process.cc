@@ -1,11 +1,12 @@
 #include "base/process.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <ctime>
+#include <fstream>
+#include <string>
 
 namespace stagekey {
 namespace {
@@ -36,14 +37,15 @@ bool was_interrupted() { return interrupted_at != 0; }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
+// Not getrusage, whose figure can be the parent's from before the program started.
 int64_t peak_memory_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-#ifdef __APPLE__
-  return usage.ru_maxrss;
-#else
-  return int64_t{usage.ru_maxrss} * 1024;
-#endif
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  int64_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
 }
 
 }  // namespace stagekey

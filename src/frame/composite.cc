@@ -6,6 +6,7 @@
 #include <cstring>
 #include <vector>
 
+#include "frame/colour_grid.h"
 #include "frame/convert.h"
 #include "frame/pixel.h"
 #include "frame/resize.h"
@@ -13,73 +14,10 @@
 namespace stagekey {
 namespace {
 
-template <class Action>
-void with_rgba(PixelFormat format, const Action& action) {
-  with_layout(format, [&]<class Channel, int kChannels> {
-    if constexpr (kChannels == 4) action.template operator()<Channel>();
-  });
-}
-
 template <class Channel>
 void copy_pixel(const Channel* from, Channel* to) {
   std::memcpy(to, from, 4 * sizeof(Channel));
 }
-
-// A weighted sum of colours.
-struct Tally {
-  std::array<float, 4> sum{};  // The last is the weight.
-
-  template <class Channel>
-  void add(const Channel* pixel, float weight) {
-    for (int c = 0; c < 3; ++c) sum[c] += weight * static_cast<float>(pixel[c]);
-    sum[3] += weight;
-  }
-
-  void add(const Tally& other, float weight) {
-    for (int c = 0; c < 4; ++c) sum[c] += weight * other.sum[c];
-  }
-
-  // Black if nothing was added.
-  template <class Channel>
-  std::array<Channel, 4> mean(Channel alpha) const {
-    const auto channel = [&](int c) { return sum[3] > 0 ? nearest<Channel>(sum[c] / sum[3]) : Channel{0}; };
-    return {channel(0), channel(1), channel(2), alpha};
-  }
-};
-
-// One Tally for each square of a picture.
-class Grid {
- public:
-  Grid(Size picture, int side)
-      : size_{divide_up(picture.width, side), divide_up(picture.height, side)}, cells_(size_.area()) {}
-
-  Size size() const { return size_; }
-  Tally* row(int y) { return &cells_[static_cast<size_t>(y) * size_.width]; }
-
-  // Convolves both axes with a kernel of odd length.
-  void spread(const std::vector<float>& kernel) {
-    const int radius = static_cast<int>(kernel.size() / 2);
-    std::vector<Tally> across(cells_.size());
-    for (int y = 0; y < size_.height; ++y) {
-      Tally* out = &across[static_cast<size_t>(y) * size_.width];
-      for (int k = -radius; k <= radius; ++k) {
-        for (int x = std::max(0, -k); x < size_.width - std::max(0, k); ++x)
-          out[x].add(row(y)[x + k], kernel[k + radius]);
-      }
-    }
-    for (int y = 0; y < size_.height; ++y) {
-      std::fill_n(row(y), size_.width, Tally{});
-      for (int k = std::max(-radius, -y); k <= std::min(radius, size_.height - 1 - y); ++k) {
-        const Tally* in = &across[static_cast<size_t>(y + k) * size_.width];
-        for (int x = 0; x < size_.width; ++x) row(y)[x].add(in[x], kernel[k + radius]);
-      }
-    }
-  }
-
- private:
-  Size size_;
-  std::vector<Tally> cells_;
-};
 
 template <class Channel>
 void blend_row(const Channel* front, const Channel* back, Channel* out, int width) {
@@ -103,7 +41,7 @@ Image blur_small(ImageView rgba, ImageView plate) {
   constexpr int kRadius = 8;
   const int side = divide_up(std::max(rgba.size.width, rgba.size.height), kCells);
   const int step = divide_up(side, 6);
-  Grid grid(rgba.size, side);
+  ColourGrid grid(rgba.size, side);
   for (int y = 0; y < rgba.size.height; y += step) {
     Tally* cell = grid.row(y / side);
     for (int left = 0; left < rgba.size.width; left += side, ++cell) {
@@ -152,7 +90,7 @@ std::vector<uint8_t> block_coverage(ImageView rgba, Size blocks) {
 
 template <class Channel>
 void flatten_blocks(ImageView rgba, MutableImageView result) {
-  Grid grid(rgba.size, kBlock);
+  ColourGrid grid(rgba.size, kBlock);
   const Size blocks = grid.size();
   const std::vector<uint8_t> coverage = block_coverage<Channel>(rgba, blocks);
   const auto for_each_block = [&](const auto& action) {

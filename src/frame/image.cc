@@ -37,6 +37,7 @@ class BlockPool {
  private:
   static constexpr std::align_val_t kAlignment{kRowAlignment};
   static constexpr size_t kSpareBlocks = 12;
+  static constexpr size_t kLargestKept = 3;  // All the spares together are no more than this many of the largest.
   static constexpr size_t kSmallest = size_t{128} << 10;
   static constexpr size_t kLargest = size_t{144} << 20;
 
@@ -63,6 +64,10 @@ class BlockPool {
     const std::scoped_lock lock(mutex_);
     if (spare_.size() == kSpareBlocks) spare_.pop_back();
     spare_.insert(spare_.begin(), std::move(block));
+    const size_t budget = kLargestKept * std::ranges::max_element(spare_, {}, &Block::bytes)->bytes;
+    size_t total = 0;
+    for (const Block& spare : spare_) total += spare.bytes;
+    for (; total > budget; spare_.pop_back()) total -= spare_.back().bytes;
   }
 
   std::mutex mutex_;

@@ -62,4 +62,12 @@ void with_layout(PixelFormat format, const Action& action) {
   }
 }
 
+// Calls `action.operator()<Channel>()` if the format has alpha.
+template <class Action>
+void with_rgba(PixelFormat format, const Action& action) {
+  with_layout(format, [&]<class Channel, int kChannels> {
+    if constexpr (kChannels == 4) action.template operator()<Channel>();
+  });
+}
+
 }  // namespace stagekey

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "frame/convert.h"
 #include "io/exr.h"
 #include "io/file_names.h"
@@ -85,6 +86,12 @@ class PictureList : public Source {
   std::deque<std::future<Still>> ahead_;  // From index_ on.
 };
 
+void warn_of_gap(const std::vector<fs::path>& files) {
+  const auto gap = std::ranges::adjacent_find(files, [](int64_t a, int64_t b) { return b > a + 1; }, number_in);
+  if (gap == files.end()) return;
+  warn(text("the numbers jump after {}; the frames are taken one after another, with no gap", gap->string()));
+}
+
 }  // namespace
 
 std::vector<fs::path> files_of(const fs::path& path) {
@@ -108,6 +115,7 @@ std::unique_ptr<Source> open_pictures(const fs::path& path, std::optional<PixelF
   std::vector<fs::path> files = files_of(path);
   const bool is_one_file = files.front() == path;
   if (is_one_file && extension_of(path) != ".exr") return open_video(path, format, options);
+  warn_of_gap(files);
   return std::make_unique<PictureList>(std::move(files), format, options, is_one_file);
 }
 

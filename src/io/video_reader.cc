@@ -8,6 +8,7 @@
 #include "frame/resize.h"
 #include "io/ffmpeg/frame_stream.h"
 #include "io/ffmpeg/pixels.h"
+#include "io/file_names.h"
 #include "io/timecode.h"
 
 namespace stagekey {
@@ -61,7 +62,7 @@ class VideoReader : public Source {
   }
 
   void select(const FrameRange& range) override {
-    last_ = range.last;
+    if (!last_) last_ = range.last;
     if (range.first == 0) return;
     if (const std::optional<int64_t> timestamp = find_timestamp(range.first)) {
       stream_.seek(*timestamp);
@@ -106,7 +107,7 @@ class VideoReader : public Source {
       AVFrame& holder = *extras->side_data;
       av::check(av_frame_side_data_clone(&holder.side_data, &holder.nb_side_data, tag, 0), "copy the colour tags");
     }
-    const bool is_still = (demuxer.is_image() && path_ != "-") || demuxer.video().nb_frames == 1;
+    const bool is_still = demuxer.is_image() && is_image_name(path_);
     info_ = {
         .frame_rate = av::fraction(stream_.frame_rate()),
         .time_base = av::fraction(demuxer.video().time_base),

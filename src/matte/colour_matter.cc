@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "frame/fringe.h"
 #include "matte/colour/follower.h"
 
 namespace stagekey {
@@ -18,7 +19,9 @@ Image ColourMatter::process(ImageView picture) {
   if (!as_published_) {
     if (is_new_size) follower_ = std::make_unique<Follower>(engine_, options_, picture.size);
     size_ = picture.size;
-    return follower_->process(picture);
+    Image rgba = follower_->process(picture);
+    remove_fringe(picture, rgba.mutable_view());
+    return rgba;
   }
   const double ratio = options_.ratio.value_or(default_ratio(picture.size));
   if (is_new_size) stream_ = engine_->open({.working = working_size(picture.size, ratio), .threads = options_.threads});

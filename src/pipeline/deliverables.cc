@@ -17,7 +17,8 @@ Deliverables::Deliverables(const std::vector<Deliverable>& outputs, const std::s
                            const SourceInfo& info, bool keeps_hidden_colour)
     : info_(info), keeps_hidden_colour_(keeps_hidden_colour) {
   if (!background.empty()) background_.emplace(background);
-  for (const Deliverable& output : outputs) outputs_.push_back({output.layer, open_output(output.file, info)});
+  for (const Deliverable& output : outputs)
+    outputs_.push_back({output.layer, codec_of(output.file) == Codec::exr, open_output(output.file, info)});
 }
 
 void Deliverables::write(const Frame& frame, const Matte& matte) {
@@ -26,7 +27,7 @@ void Deliverables::write(const Frame& frame, const Matte& matte) {
   const Image cut_out = restore_original(frame, matte.rgba);
   Image composite;
   Image flattened;
-  for (const auto& [layer, sink] : outputs_) {
+  for (const auto& [layer, is_premultiplied, sink] : outputs_) {
     Frame picture = frame;
     picture.original = {};
     picture.depth = matte.depth;
@@ -38,7 +39,7 @@ void Deliverables::write(const Frame& frame, const Matte& matte) {
       if (composite.empty())
         composite = background_->put_behind(cut_out, frame, frame.seconds - *start_seconds_, info_.pixel_aspect);
       picture.colour = composite;
-    } else if (layer == Layer::fill && keeps_hidden_colour_) {
+    } else if (layer == Layer::fill ? keeps_hidden_colour_ : is_premultiplied) {
       picture.colour = cut_out;
     } else {
       if (flattened.empty()) flattened = flatten_transparent(cut_out.view());

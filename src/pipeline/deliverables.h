@@ -43,6 +43,7 @@ class Deliverables {
  private:
   struct Output {
     Layer layer;
+    bool is_premultiplied;
     std::unique_ptr<Sink> sink;
   };
 

@@ -16,8 +16,8 @@
 namespace stagekey {
 namespace {
 
-// Enough to ride out a slow frame in any one stage.
-constexpr size_t kQueueLength = 2;
+// Enough to keep every stage busy, since the codecs queue frames of their own.
+constexpr size_t kQueueLength = 1;
 
 struct MattedFrame {
   Frame frame;

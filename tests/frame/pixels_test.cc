@@ -7,6 +7,7 @@
 #include "frame/composite.h"
 #include "frame/convert.h"
 #include "frame/display.h"
+#include "frame/fringe.h"
 #include "frame/resize.h"
 #include "frame/ycbcr.h"
 #include "support/errors.h"
@@ -138,6 +139,19 @@ TEST(Composite, BlurCastsNoHaloOfTheSubject) {
   EXPECT_EQ(difference(over(cut_out.view(), blur_behind(cut_out.view(), plate).view()), plate).largest, 0);
   const Image blurred = blur_behind(flat(size, {0, 0, 0, 0}).view(), noise_image(size, PixelFormat::rgb8));
   EXPECT_LT(difference(blurred, flat(size, {128, 128, 128, 255})).mean, 6);
+}
+
+TEST(Fringe, TheBackgroundsColourLeavesTheEdgeAndNothingElseChanges) {
+  const Size size{64, 48};
+  Image cut_out = flat(size, {40, 220, 60, 0});
+  paint(cut_out, {0, 0, {32, 48}}, {90, 60, 50, 255});
+  paint(cut_out, {32, 0, {1, 24}}, {70, 124, 54, 100});   // Two fifths of the way to the wall's colour.
+  paint(cut_out, {32, 24, {1, 24}}, {130, 50, 50, 100});  // Red hair, which leans away from it.
+  const Image before = convert(cut_out, PixelFormat::rgba16);
+  remove_fringe(convert(cut_out, PixelFormat::rgb8).view(), cut_out.mutable_view());
+  EXPECT_NEAR(level(cut_out, 32, 8, 1) - level(cut_out, 32, 8, 0), 60 - 90, 10);
+  paint(cut_out, {32, 0, {1, 24}}, {70, 124, 54, static_cast<uint8_t>(level(cut_out, 32, 8, 3))});
+  EXPECT_LE(difference(cut_out, before).largest, 2);
 }
 
 TEST(Composite, FlatteningHidesTheOldBackgroundAndTouchesNothingVisible) {

@@ -91,18 +91,20 @@ TEST_F(Command, StandardInputAndOutputGiveTheSameFramesAsFiles) {
   // The MP4's index comes last, and further on than FFmpeg would buffer.
   film("-f lavfi -i anoisesrc=d=2 -c:a alac in.mp4");
   ffmpeg("-i in.mp4 -an -c copy in.mkv");
-  ASSERT_EQ(run("$stagekey matte in.mp4 -o a.mkv --alpha key.mkv").status, 0);
+  ASSERT_EQ(run("$stagekey matte --method rvm in.mp4 -o a.mkv --alpha key.mkv").status, 0);
   const std::string rgba = ffmpeg("-i a.mkv -f rawvideo -pix_fmt rgba -");
-  for (const char* script : {"cat in.mp4 | $stagekey matte - -o -", "$stagekey matte - -o - < in.mp4",
-                             "cat in.mkv | $stagekey matte - -o -"}) {
+  ASSERT_NE(rgba.find_first_not_of('\0'), std::string::npos);
+  for (const char* script :
+       {"cat in.mp4 | $stagekey matte --method rvm - -o -", "$stagekey matte --method rvm - -o - < in.mp4",
+        "cat in.mkv | $stagekey matte --method rvm - -o -"}) {
     const ShellResult result = run(script);
     EXPECT_EQ(result.status, 0) << result.errors;
     EXPECT_TRUE(result.out == rgba) << script;
     EXPECT_THAT(result.errors, HasSubstr("raw rgba 96x64"));
   }
-  EXPECT_TRUE(run("$stagekey matte in.mp4 --alpha -").out == ffmpeg("-i key.mkv -f rawvideo -"));
-  EXPECT_EQ(run("cat scene/0.png | $stagekey matte - -o a.png").status, 0);
-  EXPECT_EQ(run("$stagekey matte - -o in.mkv --overwrite < in.mkv").status, 2);
+  EXPECT_TRUE(run("$stagekey matte --method rvm in.mp4 --alpha -").out == ffmpeg("-i key.mkv -f rawvideo -"));
+  EXPECT_EQ(run("cat scene/0.png | $stagekey matte --method rvm - -o a.png").status, 0);
+  EXPECT_EQ(run("$stagekey matte --method rvm - -o in.mkv --overwrite < in.mkv").status, 2);
 }
 
 TEST_F(Command, CtrlCWhileWaitingForInputLeavesTheFramesSoFar) {
@@ -141,7 +143,8 @@ TEST_F(Command, AFullDiskLeavesTheFramesSoFar) {
       EXPECT_FALSE(exists(folder / ("a." + extension)));
     }
   }
-  EXPECT_EQ(run("prlimit --fsize=300 $stagekey matte in.mp4 -o 'none/%d.png' -o none/a.mov").status, 1);
+  // No file at all fits in this.
+  EXPECT_EQ(run("prlimit --fsize=40 $stagekey matte in.mp4 -o 'none/%d.png' -o none/a.mov").status, 1);
   EXPECT_EQ(shell("ls none"), "");
 }
 

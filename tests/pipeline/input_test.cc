@@ -199,6 +199,11 @@ TEST_F(Input, APhotoGivesAPng) {
   EXPECT_EQ(level(cut_out, 90, 60, 3), 0);
 }
 
+TEST_F(Input, APhotoWithASecondPictureAttachedIsOneFrame) {
+  folder.write("phone.jpg", encode_jpeg(scene(0)) + encode_jpeg(resize(scene(1), {24, 16})));
+  EXPECT_EQ(matte({.inputs = {"phone.jpg"}}).frames, 1);
+}
+
 TEST_F(Input, SeekingFindsTheSameFramesAsDecodingThrough) {
   for (const std::string file : {"in.mp4", "in.mkv", "in.ts", "in.avi"}) {
     ffmpeg("-f lavfi -i testsrc2=s=64x48:d=6 -c:v libx264 -g 20 -bf 3 -x264-params open-gop=1 " + file);
