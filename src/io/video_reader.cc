@@ -54,9 +54,8 @@ class VideoReader : public Source {
     if (frame.index == last_) stream_.read_sound_until(sound_end);
     Sound sound = stream_.take_sound(sound_end);
     // Sound that was read late may still belong to frames that were skipped.
-    std::erase_if(sound.packets, [&](const av::PacketPtr& packet) {
-      return static_cast<double>(packet->pts) * av_q2d(packet->time_base) < sound_start_ - 1e-7;
-    });
+    std::erase_if(sound.packets,
+                  [&](const av::PacketPtr& packet) { return av::start_of(*packet) < sound_start_ - 1e-7; });
     frame.sound = std::make_shared<const Sound>(std::move(sound));
     return frame;
   }

@@ -91,9 +91,13 @@ class VideoSink : public Sink {
     muxer_.start(info_.timecode);
   }
 
-  static const AVPacket* first_packet(const Frame& frame, int track) {
+  // A clip that was cut without re-encoding can hide seconds of sound before its start. Only a codec's run-in counts.
+  const AVPacket* first_packet(const Frame& frame, int track) const {
+    constexpr double kLongestRunIn = 0.15;
     if (!frame.sound) return nullptr;
-    const auto found = std::ranges::find(frame.sound->packets, track, &AVPacket::stream_index);
+    const auto found = std::ranges::find_if(frame.sound->packets, [&](const av::PacketPtr& packet) {
+      return packet->stream_index == track && av::start_of(*packet) >= origin_ - kLongestRunIn;
+    });
     return found == frame.sound->packets.end() ? nullptr : found->get();
   }
 

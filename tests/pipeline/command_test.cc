@@ -132,8 +132,8 @@ TEST_F(Command, AFullDiskLeavesTheFramesSoFar) {
     const std::string job = "$stagekey matte in.mp4 --threads 1 --background red -o ";
     ASSERT_EQ(run(text("{}whole.{}", job, extension)).status, 0);
     const auto size = static_cast<int64_t>(file_size(folder / ("whole." + extension)));
-    // The second limit is met while the index is being written.
-    for (const int64_t limit : {size / 2, size - 8}) {
+    // The second limit is met in the index at the end. Interleaving moves the size by a few bytes from run to run.
+    for (const int64_t limit : {size / 2, size - 100}) {
       const ShellResult result = run(text("rm -f a.*; prlimit --fsize={} {}a.{}", limit, job, extension));
       EXPECT_EQ(result.status, 1);
       const size_t frames = decode("a.partial." + extension, {48, 32}).size();

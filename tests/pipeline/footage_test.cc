@@ -89,7 +89,9 @@ TEST_F(Footage, TheMatteDoesNotDependOnHowTheClipWasStored) {
   EngineLoader engine = load(Precision::exact);
   ffmpeg(text("-i {} -an -frames 3 -vf format=gbrp,setparams=color_trc=bt709:color_primaries=bt709 -c:v ffv1 clean.mkv",
               quote(shared_path("footage/desk_540p.mp4"))));
-  write_key(engine, "clean.mkv", "clean_key.mkv");
+  // One view of the frame for all of them: the default method chooses its own, and would be tested too.
+  const MatteOptions published{.method = Method::rvm};
+  write_key(engine, "clean.mkv", "clean_key.mkv", published);
   for (const auto& [name, filters] : std::vector<std::pair<std::string, std::string>>{
            {"full_601", "scale=out_color_matrix=bt601:out_range=pc,format=yuv422p"},
            {"deep_2020", "scale=out_color_matrix=bt2020,format=yuv420p10le"},
@@ -97,7 +99,7 @@ TEST_F(Footage, TheMatteDoesNotDependOnHowTheClipWasStored) {
            {"hlg",
             "scale=out_transfer=arib-std-b67:out_primaries=bt2020:out_color_matrix=bt2020,format=yuv444p10le"}}) {
     ffmpeg(text("-i clean.mkv -vf {} -c:v ffv1 in.mkv", filters));
-    write_key(engine, "in.mkv", name + ".mkv");
+    write_key(engine, "in.mkv", name + ".mkv", published);
     EXPECT_LT(mad("clean_key.mkv", name + ".mkv"), 1.0);
   }
 }

@@ -336,6 +336,16 @@ TEST_F(Sounds, ABroadcastStreamStartsAtZeroWithItsSoundInStep) {
   }
 }
 
+TEST_F(Sounds, WhatAnEditListHidesStaysHidden) {
+  ffmpeg(text("-f lavfi -i testsrc2=s=64x48:d=2 {} whole.mp4", kTone));
+  ffmpeg("-ss 0.8 -i whole.mp4 -c copy in.mp4");
+  EXPECT_EQ(matte({.inputs = {"in.mp4"}, .outputs = {"a.mov", "a.mkv", "a.webm"}}).frames, 30);
+  for (const char* file : {"a.mov", "a.mkv", "a.webm"}) {
+    EXPECT_NEAR(tone_time(file, 0), 0.2, 0.003) << file;
+    EXPECT_NEAR(std::stod(probe(file, "a", "format=duration")), 1.2, 0.2) << file;
+  }
+}
+
 TEST_F(Sounds, APartStartsAtZeroWithItsOwnSoundAndTimecode) {
   ffmpeg(text("-f lavfi -i testsrc2=s=64x48:d=2 {} -timecode 01:00:00:00 in.mp4", kTone));
   matte({.inputs = {"in.mp4"}, .outputs = {"a.mov"}, .job = {.frames = {15, 34}}});

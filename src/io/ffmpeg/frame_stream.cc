@@ -35,8 +35,6 @@ void crop(const AVCodecParameters& video, AVFrame& frame) {
   check(av_frame_apply_cropping(&frame, AV_FRAME_CROP_UNALIGNED), "crop as the file asks");
 }
 
-double start_of(const AVPacket& packet) { return static_cast<double>(packet.pts) * av_q2d(packet.time_base); }
-
 }  // namespace
 
 FrameStream::FrameStream(const std::filesystem::path& path, const ReadOptions& options, bool wants_alpha)

@@ -48,6 +48,9 @@ inline PacketPtr new_packet() { return PacketPtr(allocated(av_packet_alloc())); 
 inline AVRational rational(Fraction fraction) { return {fraction.numerator, fraction.denominator}; }
 inline Fraction fraction(AVRational rational) { return {rational.num, rational.den}; }
 
+// In seconds.
+inline double start_of(const AVPacket& packet) { return static_cast<double>(packet.pts) * av_q2d(packet.time_base); }
+
 using Settings = std::map<std::string, std::string>;
 
 // Settings in the form that FFmpeg's functions take.
