@@ -1,0 +1,2 @@
+find_package(glm CONFIG REQUIRED)
+stagekey_library(track PUBLIC stagekey_frame glm::glm-header-only)

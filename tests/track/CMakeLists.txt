@@ -1,0 +1,1 @@
+stagekey_tests(track stagekey_track)
