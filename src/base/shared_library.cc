@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
+
 #include "base/error.h"
 
 namespace stagekey {
@@ -15,6 +17,10 @@ void* SharedLibrary::address_of(const char* name) const {
   void* address = dlsym(handle_, name);
   if (address == nullptr) fail("a library lacks the function {} ({})", name, dlerror());
   return address;
+}
+
+std::string beside_program(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
 }  // namespace stagekey

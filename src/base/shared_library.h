@@ -22,4 +22,7 @@ class SharedLibrary {
   void* handle_;
 };
 
+// The path of a file in the running program's own folder.
+std::string beside_program(const std::string& name);
+
 }  // namespace stagekey

@@ -87,6 +87,19 @@ void OutputFile::close() {
   check();
 }
 
+fs::path free_partial_name(const fs::path& destination) {
+  int attempt = 1;
+  while (is_taken(partial_name(destination, attempt))) ++attempt;
+  return partial_name(destination, attempt);
+}
+
+void replace_file(const fs::path& path, std::string_view bytes, bool overwrite) {
+  if (!overwrite && is_taken(path)) fail("{} exists; add --overwrite to replace it", path.string());
+  const fs::path partial = free_partial_name(path);
+  write_new_file(partial, bytes);
+  publish_file(partial, path, overwrite);
+}
+
 void write_new_file(const fs::path& path, std::string_view bytes) {
   OutputFile file(path);
   if (!file.write({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) file.cut(0);

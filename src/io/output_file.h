@@ -9,6 +9,8 @@ namespace stagekey {
 
 // What an output is called until it is finished: clip.partial.mov, and on later attempts clip.partial-2.mov.
 std::filesystem::path partial_name(const std::filesystem::path& destination, int attempt);
+// The first of those that is not taken.
+std::filesystem::path free_partial_name(const std::filesystem::path& destination);
 bool is_partial_name(const std::filesystem::path& path);
 
 // Whether anything at all, even a broken link, has this name.
@@ -46,5 +48,8 @@ class OutputFile {
 
 // The whole file, or none of it.
 void write_new_file(const std::filesystem::path& path, std::string_view bytes);
+
+// The same, by way of a partial name, so that a file that is there is lost only to a whole new one.
+void replace_file(const std::filesystem::path& path, std::string_view bytes, bool overwrite);
 
 }  // namespace stagekey

@@ -18,12 +18,6 @@ av::Container container_of(const std::filesystem::path& path) {
   return extension == ".webm" ? av::Container::webm : av::Container::mp4;
 }
 
-std::filesystem::path free_partial_name(const std::filesystem::path& destination) {
-  int attempt = 1;
-  while (is_taken(partial_name(destination, attempt))) ++attempt;
-  return partial_name(destination, attempt);
-}
-
 class VideoSink : public Sink {
  public:
   VideoSink(const OutputOptions& options, SourceInfo info)
