@@ -20,7 +20,7 @@ find_package(Threads REQUIRED)
 
 set(folders base frame network engine)
 if(NOT STAGEKEY_ENGINE_ONLY)
-  list(APPEND folders matte metrics io pipeline)
+  list(APPEND folders matte metrics track render calibrate io pipeline)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(src/${folder})

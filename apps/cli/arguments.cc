@@ -36,10 +36,12 @@ void Arguments::option(const std::string& names, const std::string& value_name, 
       fail<UsageError>("{}: {}", names, error.what());
     }
   };
-  command_.add_option_function<std::string>(names, set_or_explain, help)
+  const bool is_bracketed = names.starts_with('[');
+  command_
+      .add_option_function<std::string>(is_bracketed ? names.substr(1, names.size() - 2) : names, set_or_explain, help)
       ->type_name(value_name)
       ->group(heading_)
-      ->required(!names.starts_with('-'));
+      ->required(!is_bracketed && !names.starts_with('-'));
 }
 
 void Arguments::paths(const std::string& names, const std::string& value_name, const std::string& help,

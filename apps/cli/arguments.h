@@ -28,7 +28,7 @@ class Arguments {
   // The heading that the next options go under in the help.
   void heading(std::string title) { heading_ = std::move(title); }
 
-  // A name with no dash is a positional argument, and required.
+  // A name with no dash is a positional argument, and required unless it is in [brackets].
   void option(const std::string& names, const std::string& value_name, const std::string& help, const Setter& set);
   // One that may be given several times.
   void paths(const std::string& names, const std::string& value_name, const std::string& help,

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/network_options.h"
+#include "pipeline/studio/set_bench.h"
 
 namespace stagekey::cli {
 namespace {
@@ -29,6 +30,8 @@ class BenchCommand : public Command {
     arguments.flag("--with-depth", "Add 848x480 depth, with a subject and a prop in view", options_.with_depth);
     arguments.choice<Method>("--method", {{"auto", Method::automatic}, {"rvm", Method::rvm}, {"bsf", Method::bsf}},
                              "How to use the depth; bsf always has it", options_.method);
+    arguments.option("--set", "FILE", "Time drawing and compositing this scene or backdrop, in place of the network",
+                     [this](const std::string& value) { set_ = value; });
     arguments.flag("--steps", "List every step of the network, not only the stages", lists_steps_);
     declare_network_options(arguments, network_);
     declare_console_options(arguments, console_);
@@ -36,6 +39,7 @@ class BenchCommand : public Command {
 
   int run() override {
     start_console(console_);
+    if (set_) return time_set();
     const Stopwatch loading;
     const std::shared_ptr<const Engine> engine = EngineLoader(network_, download_progress()).get();
     const double load_ms = loading.elapsed_ms();
@@ -57,6 +61,18 @@ class BenchCommand : public Command {
   }
 
  private:
+  int time_set() const {
+    const auto [moving, still] = run_set_bench({.set = *set_}, options_);
+    if (console_.json) {
+      print_json({{"median_ms", moving.median_ms}, {"p99_ms", moving.p99_ms}, {"still_median_ms", still.median_ms}});
+    } else {
+      print_result(
+          text("{}x{}: median {:.1f} ms and p99 {:.1f} ms through a full turn; {:.1f} ms with the camera still",
+               options_.size.width, options_.size.height, moving.median_ms, moving.p99_ms, still.median_ms));
+    }
+    return 0;
+  }
+
   Json to_json(const Engine& engine, const BenchResult& result, double load_ms, double peak_mb) const {
     Json steps = Json::array();
     for (const StageTime& step : result.steps)
@@ -90,6 +106,7 @@ class BenchCommand : public Command {
   BenchOptions options_;
   NetworkOptions network_;
   ConsoleOptions console_;
+  std::optional<std::string> set_;
   bool lists_steps_ = false;
 };
 

@@ -8,6 +8,10 @@
 namespace stagekey::cli {
 
 std::unique_ptr<Command> matte_command();
+std::unique_ptr<Command> composite_command();
+std::unique_ptr<Command> demo_command();
+std::unique_ptr<Command> track_command();
+std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> eval_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> info_command();

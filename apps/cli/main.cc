@@ -11,6 +11,10 @@ int main(int count, char** words) {
   try {
     std::vector<CommandEntry> commands;
     commands.push_back({"matte", "Cut the people out of video or pictures", matte_command()});
+    commands.push_back({"composite", "Stand the subject in a 3D set behind a tracked camera", composite_command()});
+    commands.push_back({"demo", "Make a short video that shows input, matte and composite", demo_command()});
+    commands.push_back({"track", "Watch or record a camera tracker", track_command()});
+    commands.push_back({"calibrate", "Find the lens, the tracker's offset and its delay", calibrate_command()});
     commands.push_back({"eval", "Score a matte against the true one", eval_command()});
     commands.push_back({"bench", "Time the network on this machine", bench_command()});
     commands.push_back({"info", "Show the engines, CPU features and model in use", info_command()});

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/depth_options.h"
+#include "cli/matte_extension.h"
 #include "cli/matte_options.h"
 #include "cli/network_options.h"
 #include "io/model_store.h"
@@ -15,7 +16,7 @@ namespace {
 std::string counted(int64_t count, const char* thing) { return text("{} {}{}", count, thing, count == 1 ? "" : "s"); }
 
 std::string describe(const SinkReport& output) {
-  std::string alpha = output.alpha + " alpha";
+  std::string alpha = output.alpha.empty() ? "no picture" : output.alpha + " alpha";
   if (output.alpha == "none") alpha = "opaque";
   if (output.alpha == "key") alpha = "alpha as grey";
   return text("{}: {}, {}, {}{}", output.location == "-" ? "standard output" : output.location,
@@ -43,9 +44,11 @@ Json to_json(const MatteJob& job, const JobResult& result) {
 
 class MatteCommand : public Command {
  public:
+  explicit MatteCommand(std::unique_ptr<MatteExtension> extension) : extension_(std::move(extension)) {}
+
   void declare(Arguments& arguments) override {
-    arguments.paths("INPUT", "", "Videos, photos, folders of images, %04d patterns, or - for standard input",
-                    request_.inputs);
+    extension_->declare_inputs(arguments, request_);
+    extension_->declare(arguments);
     declare_output_options(arguments, request_);
     declare_input_options(arguments, request_.job);
     arguments.flag("--no-hardware", "Decode and encode on the CPU even where a GPU could", avoids_hardware_);
@@ -58,6 +61,7 @@ class MatteCommand : public Command {
   int run() override {
     start_console(console_);
     request_.job.input_options.read.uses_hardware = request_.file.uses_hardware = !avoids_hardware_;
+    extension_->prepare(request_);
     request_.also_read.push_back(locate_model(network_.model).file);
     const std::vector<MatteJob> jobs = plan_matte_jobs(request_);
     writes_frames_ =
@@ -84,9 +88,11 @@ class MatteCommand : public Command {
  private:
   // One bad input does not stop the rest.
   JobResult run_job(const MatteJob& job, EngineLoader& engine) const {
-    ProgressBar bar(job.input.filename().string(), "frames");
+    ProgressBar bar((job.input.empty() ? job.outputs.front().file.path : job.input).filename().string(), "frames");
     try {
-      return run_matte_job(job, engine, {[&](int64_t done, auto total) { bar.update(done, total); }, was_interrupted});
+      const std::unique_ptr<JobStage> stage = extension_->make_stage(job);
+      return run_matte_job(job, engine, {[&](int64_t done, auto total) { bar.update(done, total); }, was_interrupted},
+                           stage.get());
     } catch (const UsageError& error) {
       if (request_.inputs.size() == 1) throw;
       return {.failure = error.what()};
@@ -112,6 +118,7 @@ class MatteCommand : public Command {
     }
   }
 
+  std::unique_ptr<MatteExtension> extension_;
   MatteRequest request_;
   NetworkOptions network_;
   ConsoleOptions console_;
@@ -121,6 +128,10 @@ class MatteCommand : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> matte_command() { return std::make_unique<MatteCommand>(); }
+std::unique_ptr<Command> matte_command() { return extended_matte_command(std::make_unique<MatteExtension>()); }
+
+std::unique_ptr<Command> extended_matte_command(std::unique_ptr<MatteExtension> extension) {
+  return std::make_unique<MatteCommand>(std::move(extension));
+}
 
 }  // namespace stagekey::cli

@@ -21,6 +21,12 @@ class Background {
   // in order. A video plays at its own speed, from its start at `seconds` zero.
   Image put_behind(const Image& cut_out, const Frame& frame, double seconds, Fraction pixel_aspect);
 
+  // The colour as one pixel, or the picture as it is stored, at a time that is no earlier than the last.
+  const Image& picture_at(double seconds) {
+    play_until(seconds);
+    return showing_.colour;
+  }
+
  private:
   void play_until(double seconds);
   void rewind();

@@ -21,11 +21,10 @@ Deliverables::Deliverables(const std::vector<Deliverable>& outputs, const std::s
     outputs_.push_back({output.layer, codec_of(output.file) == Codec::exr, open_output(output.file, info)});
 }
 
-void Deliverables::write(const Frame& frame, const Matte& matte) {
+void Deliverables::write(const Frame& frame, const Matte& matte, Image composite) {
   // A piece of a clip has the background that the whole clip has there.
   if (!start_seconds_) start_seconds_ = frame.seconds - static_cast<double>(frame.index) / info_.frame_rate.value();
   const Image cut_out = restore_original(frame, matte.rgba);
-  Image composite;
   Image flattened;
   for (const auto& [layer, is_premultiplied, sink] : outputs_) {
     Frame picture = frame;

@@ -32,7 +32,8 @@ class Deliverables {
   Deliverables(const std::vector<Deliverable>& outputs, const std::string& background, const SourceInfo& info,
                bool keeps_hidden_colour);
 
-  void write(const Frame& frame, const Matte& matte);
+  // Without a `composite`, one is made over the background.
+  void write(const Frame& frame, const Matte& matte, Image composite = {});
 
   // Closes every output, and then throws the first failure if there was one.
   void close();

@@ -139,10 +139,7 @@ void check_report_path(const std::filesystem::path& path, bool overwrite) {
 }
 
 void write_report(const Evaluation& evaluation, const std::filesystem::path& path, bool overwrite) {
-  int attempt = 1;
-  while (is_taken(partial_name(path, attempt))) ++attempt;
-  write_new_file(partial_name(path, attempt), report_page(evaluation));
-  publish_file(partial_name(path, attempt), path, overwrite);
+  replace_file(path, report_page(evaluation), overwrite);
 }
 
 }  // namespace stagekey

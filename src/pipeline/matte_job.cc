@@ -26,16 +26,16 @@ struct MattedFrame {
 
 class Run {
  public:
-  Run(const MatteJob& job, const JobHooks& hooks) : job_(job), hooks_(hooks) {}
+  Run(const MatteJob& job, const JobHooks& hooks, JobStage* stage) : job_(job), hooks_(hooks), stage_(stage) {}
 
   JobResult run(EngineLoader& engine) {
-    check_depth_request(job_);
+    if (!job_.input.empty()) check_depth_request(job_);
     InputOptions options = job_.input_options;
     options.read.is_cancelled = [this] { return should_stop(); };
-    const std::unique_ptr<Source> source = open_input(job_.input, options);
+    const std::unique_ptr<Source> source = stage_ ? stage_->open(options) : open_input(job_.input, options);
     source->select(job_.frames);
     const SourceInfo info = source->info();
-    Deliverables outputs(job_.outputs, job_.background, info, job_.matte.method != Method::automatic);
+    Deliverables outputs(job_.outputs, stage_ ? "" : job_.background, info, job_.matte.method != Method::automatic);
     Matter matter(needs_network(job_.matte.method) ? engine.get() : nullptr, job_.matte);
     {
       const std::jthread reader([&] { run_stage([&] { read_frames(*source); }, [&] { frames_.close(); }); });
@@ -46,7 +46,10 @@ class Run {
     // Ctrl-C also ends a program that feeds standard input, which looks like the end of the clip, or like damage.
     if (is_interrupted()) failure_ = "interrupted";
     if (failure_.empty()) run_stage([&] { outputs.publish(); }, [] {});
-    JobResult result{written_, clock_.elapsed_ms() / 1000, failure_, outputs.reports()};
+    std::vector<SinkReport> reports = outputs.reports();
+    if (failure_.empty() && stage_)
+      run_stage([&] { std::ranges::move(stage_->finish(), std::back_inserter(reports)); }, [] {});
+    JobResult result{written_, clock_.elapsed_ms() / 1000, failure_, reports};
     if (failure_.empty() && info.sound_tracks > 0 && std::ranges::none_of(result.outputs, &SinkReport::sound_tracks)) {
       warn("the input's sound is in no output, since pictures and raw frames cannot hold it");
     }
@@ -102,8 +105,9 @@ class Run {
     std::optional<int64_t> total = info.frame_count;
     if (job_.frames.last) total = std::min(total.value_or(INT64_MAX) - 1, *job_.frames.last) + 1;
     if (total) *total -= job_.frames.first;
-    while (const std::optional<MattedFrame> next = mattes_.pop()) {
-      outputs.write(next->frame, next->matte);
+    while (std::optional<MattedFrame> next = mattes_.pop()) {
+      const Image composite = stage_ ? stage_->composite(next->frame, next->matte) : Image();
+      outputs.write(next->frame, next->matte, composite);
       ++written_;
       if (hooks_.progress) hooks_.progress(written_, total);
     }
@@ -111,6 +115,7 @@ class Run {
 
   const MatteJob& job_;
   const JobHooks& hooks_;
+  JobStage* stage_;
   Stopwatch clock_;
   Queue<Frame> frames_{kQueueLength};
   Queue<MattedFrame> mattes_{kQueueLength};
@@ -122,8 +127,8 @@ class Run {
 
 }  // namespace
 
-JobResult run_matte_job(const MatteJob& job, EngineLoader& engine, const JobHooks& hooks) {
-  return Run(job, hooks).run(engine);
+JobResult run_matte_job(const MatteJob& job, EngineLoader& engine, const JobHooks& hooks, JobStage* stage) {
+  return Run(job, hooks, stage).run(engine);
 }
 
 }  // namespace stagekey

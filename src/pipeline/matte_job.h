@@ -10,6 +10,7 @@
 #include "matte/matter.h"
 #include "pipeline/deliverables.h"
 #include "pipeline/engine_loader.h"
+#include "pipeline/job_stage.h"
 
 namespace stagekey {
 
@@ -38,6 +39,7 @@ struct JobResult {
 };
 
 // Reads, mattes and writes on a thread each. It throws only before the first frame; later failures are in the result.
-JobResult run_matte_job(const MatteJob& job, EngineLoader& engine, const JobHooks& hooks = {});
+JobResult run_matte_job(const MatteJob& job, EngineLoader& engine, const JobHooks& hooks = {},
+                        JobStage* stage = nullptr);
 
 }  // namespace stagekey

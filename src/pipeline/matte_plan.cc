@@ -25,6 +25,8 @@ fs::path namesake(const fs::path& input) {
 fs::path default_name(const fs::path& input, Layer layer) {
   const bool is_photo = is_image_name(input) && is_regular_file(input);
   const char* picture = extension_of(input) == ".exr" ? ".exr" : ".png";
+  if (layer == Layer::composite)
+    return namesake(input).filename().string() + "_composite" + (is_photo ? picture : ".mp4");
   const char* video = layer == Layer::key ? ".mkv" : ".mov";
   const char* role = layer == Layer::fill ? "_foreground" : "_matte";
   return namesake(input).filename().string() + (layer == Layer::key ? "_alpha" : role) + (is_photo ? picture : video);
@@ -45,25 +47,25 @@ fs::path resolve(const fs::path& asked, const fs::path& input, Layer layer) {
 }
 
 // Beside the input, or here when that folder is read-only.
-fs::path default_output(const fs::path& input) {
+fs::path default_output(const fs::path& input, Layer layer) {
   if (input == "-") fail<UsageError>("standard input has no name to give the output; add -o FILE");
   const fs::path folder = namesake(input).parent_path();
-  return (is_writable_folder(folder) ? folder : "") / default_name(input, Layer::cut_out);
+  return (is_writable_folder(folder) ? folder : "") / default_name(input, layer);
 }
 
 std::vector<Deliverable> name_outputs(const MatteRequest& request, const fs::path& input) {
   std::vector<Deliverable> outputs;
+  const Layer main = request.has_stage ? Layer::composite : Layer::cut_out;
   const auto add = [&](Layer layer, const fs::path& path) {
     Deliverable output{layer, request.file};
     output.file.path = path;
     output.file.frames = request.job.frames;
     const std::vector<Codec> codecs = codecs_for(path);
-    if (layer != Layer::cut_out || std::ranges::find(codecs, output.file.codec) == codecs.end())
-      output.file.codec.reset();
+    if (layer != main || std::ranges::find(codecs, output.file.codec) == codecs.end()) output.file.codec.reset();
     outputs.push_back(std::move(output));
   };
-  for (const fs::path& path : request.outputs) add(Layer::cut_out, resolve(path, input, Layer::cut_out));
-  if (outputs.empty() && request.keys.empty() && request.fills.empty()) add(Layer::cut_out, default_output(input));
+  for (const fs::path& path : request.outputs) add(main, resolve(path, input, main));
+  if (outputs.empty() && request.keys.empty() && request.fills.empty()) add(main, default_output(input, main));
 
   const auto uses_codec = [](const Deliverable& output) { return output.file.codec.has_value(); };
   if (request.file.codec && std::ranges::none_of(outputs, uses_codec)) {
@@ -91,7 +93,7 @@ std::vector<Deliverable> name_outputs(const MatteRequest& request, const fs::pat
 // One spelling for each file, however it was reached.
 fs::path identity(const fs::path& path) {
   std::error_code error;
-  const fs::path resolved = weakly_canonical(absolute(path), error);
+  const fs::path resolved = weakly_canonical(absolute(path, error), error);
   return error ? path : resolved;
 }
 

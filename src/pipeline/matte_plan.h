@@ -19,6 +19,8 @@ struct MatteRequest {
   std::vector<std::filesystem::path> also_read;
   // What every job shares. Its input and outputs are filled in.
   MatteJob job;
+  // Whether a JobStage makes a composite for every one of `outputs`.
+  bool has_stage = false;
   // What every output shares. The codec goes to each of `outputs` that can hold it.
   OutputOptions file;
 };
