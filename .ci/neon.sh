@@ -9,12 +9,11 @@ unpack_debian_arm() {
   [[ ! -e $1/.complete ]] || return 0
   say "unpacking Debian's Arm libraries into $1"
   rm -rf "$1"
-  mkdir -p "$1/apt/lists/partial" "$1/apt/sources"
+  mkdir -p "$1/apt/lists/partial"
   cd "$1/apt" || return
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm main" >sources.list
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o "Dir::Etc::SourceParts=$PWD/sources"
-    -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o APT::Architecture=arm64 -o APT::Architectures=arm64)
-  "${apt[@]}" update
+  local apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o APT::Architecture=arm64 -o APT::Architectures=arm64)
+  # A third party's source may have nothing for Arm. The download fails if Debian's own is missing.
+  "${apt[@]}" update || true
   "${apt[@]}" download "${debian_arm_packages[@]}"
   local package
   for package in *.deb; do dpkg-deb --extract "$package" "$1"; done
