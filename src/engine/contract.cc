@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "engine/resize_tap.h"
 
 namespace stagekey {
 namespace {
@@ -21,6 +22,10 @@ void check_pixels(ImageView image, const char* role) {
 
 }  // namespace
 
+float shrink_step(const Look& look, int frame_side, int working_side) {
+  return look.keeps_registration ? resize_step(frame_side, working_side) : static_cast<float>(1 / look.ratio);
+}
+
 void check_stream_options(const StreamOptions& options) {
   check_image_size(options.working);
   if (options.threads < 0 || options.threads > kMaxThreads) {
@@ -36,11 +41,7 @@ void check_frame(ImageView frame, const Look& look, MutableImageView output, Siz
   if (channel_count(output.format) != 4) fail<UsageError>("the output must be RGBA");
   if (output.size != frame.size) fail<UsageError>("the output must be the size of the frame");
   if (!(look.gain > 0 && std::isfinite(look.gain))) fail<UsageError>("the gain is {}, but must be above 0", look.gain);
-  // The ratio may be a pixel off, as it is for a window whose sides were rounded.
-  const Size scaled = working_size(frame.size, look.ratio);
-  const int slack = look.ratio == 1 ? 0 : 1;
-  if (std::abs(scaled.width - working.width) > slack || std::abs(scaled.height - working.height) > slack ||
-      working.width > frame.size.width || working.height > frame.size.height) {
+  if (working_size(frame.size, look.ratio) != working) {
     fail<UsageError>("a {}x{} frame at ratio {} does not fit a stream whose working size is {}x{}", frame.size.width,
                      frame.size.height, look.ratio, working.width, working.height);
   }

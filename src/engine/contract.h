@@ -12,6 +12,9 @@ namespace stagekey {
 constexpr float kOpaqueAlpha = 254.0F / 255;
 constexpr float kOpaqueFadeSlope = 8;
 
+// Frame pixels from one working pixel to the next, along one side.
+float shrink_step(const Look& look, int frame_side, int working_side);
+
 void check_stream_options(const StreamOptions& options);
 void check_frame(ImageView frame, const Look& look, MutableImageView output, Size working);
 void check_state(const Network& network, Size working, const std::string& state, const Tensor& values);

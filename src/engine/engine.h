@@ -34,6 +34,9 @@ struct Look {
   float gain = 1;
   // Fades the network's colour estimate out as alpha nears 1, so that opaque pixels are exactly the frame's.
   bool keeps_opaque_colour = false;
+  // Shrinks by exactly frame / working size. The published step, 1 / ratio, stretches the matte by up to a working
+  // pixel toward the right and bottom when a side times the ratio is not whole.
+  bool keeps_registration = false;
 };
 
 struct StageTime {

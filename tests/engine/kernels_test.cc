@@ -87,11 +87,12 @@ TEST_P(Kernels, EveryPixelFormat) {
   }
 }
 
-TEST_P(Kernels, GainAndOpaqueColour) {
+TEST_P(Kernels, EveryPartOfALook) {
   for (const double ratio : {0.4, 1.0}) {
     // The fade multiplies alpha's error by its slope of 8.
-    expect_output_matches({41, 23}, {.ratio = ratio, .gain = 1.7F, .keeps_opaque_colour = true}, PixelFormat::rgb8,
-                          PixelFormat::rgba_f32, 8 * kF32Tolerance);
+    expect_output_matches({41, 23},
+                          {.ratio = ratio, .gain = 1.7F, .keeps_opaque_colour = true, .keeps_registration = true},
+                          PixelFormat::rgb8, PixelFormat::rgba_f32, 8 * kF32Tolerance);
   }
 }
 

@@ -85,6 +85,20 @@ TEST_P(Streams, LeaveOpaquePixelsAsTheyWere) {
   }
 }
 
+TEST_P(Streams, SeeAMirrorImageMirroredWhenTheyKeepRegistration) {
+  const auto seen = [&](bool mirrored) {
+    Pixels frame = moving_picture(kSize, 0);
+    // This reverses the channels too, as reversing the planar result does.
+    if (mirrored) std::ranges::reverse(frame.bytes);
+    const auto stream = engine_->open({.working = working_size(kSize, kLook.ratio), .keeps_features = true});
+    process(*stream, frame, {.ratio = kLook.ratio, .keeps_registration = true});
+    Tensor small = stream->read("small");
+    if (mirrored) std::ranges::reverse(small.values);
+    return small;
+  };
+  EXPECT_TRUE(is_close(seen(true), seen(false), 1e-5F));
+}
+
 TEST_P(Streams, RefuseWhatDoesNotFit) {
   const auto stream = open();
   Pixels frame = moving_picture(kSize, 0);

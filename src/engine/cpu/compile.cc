@@ -104,6 +104,7 @@ class Compiler {
 
   std::vector<WinogradOutput> into(const Planes& planes, Kind kind, const Planes& operands) {
     std::vector<WinogradOutput> outputs;
+    outputs.reserve(planes.size());
     use(operands);
     for (size_t i = 0; i < planes.size(); ++i) outputs.push_back({kind, planes[i], operands[i]});
     return outputs;

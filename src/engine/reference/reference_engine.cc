@@ -62,8 +62,9 @@ class ReferenceStream final : public Stream {
     stopwatch_ = {};
     const Network& network = model_->network;
     const Map full = frame.format == PixelFormat::rgb8 ? read_pixels<uint8_t>(frame) : read_pixels<uint16_t>(frame);
-    const auto step = static_cast<float>(1 / look.ratio);
-    feature(network.images[0]) = brighten(resize(full, working_, step, step), look.gain);
+    const Map small = resize(full, working_, shrink_step(look, frame.size.width, working_.width),
+                             shrink_step(look, frame.size.height, working_.height));
+    feature(network.images[0]) = brighten(small, look.gain);
     for (int level = 1; level < kImageLevels; ++level) {
       feature(network.images.at(level)) = average_2x2(feature(network.images.at(level - 1)));
     }

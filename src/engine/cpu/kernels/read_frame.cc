@@ -1,6 +1,7 @@
 // From the frame's pixels to the working image and its averages.
 #include <limits>
 
+#include "engine/contract.h"
 #include "engine/resize_tap.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -84,13 +85,14 @@ class ReadFrameStep final : public Step {
     const ImageView frame = context_.job.frame;
     const Buffer& image = context_.arena[op_.images[0]];
     const int width = image.size.width;
-    const auto step = static_cast<float>(1 / context_.job.look.ratio);
+    const float step_x = shrink_step(context_.job.look, frame.size.width, width);
+    const float step_y = shrink_step(context_.job.look, frame.size.height, image.size.height);
     const auto scale = hn::Set(pixel, context_.job.look.gain / std::numeric_limits<Channel>::max());
     float* positions = scratch;
-    for (int x = 0; x < width; x += kLanes) store(resize_positions(x, step, frame.size.width), positions + x);
+    for (int x = 0; x < width; x += kLanes) store(resize_positions(x, step_x, frame.size.width), positions + x);
     float* blended = scratch + blended_offset_;
     for (int y = task * kBandRows; y < std::min((task + 1) * kBandRows, image.size.height); ++y) {
-      blend_rows<Channel>(frame, resize_tap(y, step, frame.size.height), blended);
+      blend_rows<Channel>(frame, resize_tap(y, step_y, frame.size.height), blended);
       float* to = image.data + y * image.row_stride;
       for (int x = 0; x < width; ++x, to += kImagePixelFloats) {
         const auto low = static_cast<ptrdiff_t>(positions[x]);

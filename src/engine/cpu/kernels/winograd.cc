@@ -157,7 +157,7 @@ class WinogradStep final : public Step {
     }
     for (int row = 0; row * kTile < size_.height; ++row) {
       for (int point = 0; point < kPoints; ++point) {
-        mixes_.push_back({mix_rows(row, point, size_.height, false), mix_rows(row, point, size_.height, true)});
+        mixes_.emplace_back(mix_rows(row, point, size_.height, false), mix_rows(row, point, size_.height, true));
       }
     }
     const bool cached = matrix_floats_ * WinogradConv::kPositions * sizeof(float) <= kCachedWeightBytes;
