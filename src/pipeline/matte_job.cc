@@ -24,6 +24,11 @@ struct MattedFrame {
   Matte matte;
 };
 
+// A pipe or a camera, which can have only one reader.
+bool is_live(const std::filesystem::path& input) {
+  return input == "-" || is_other(status(input)) || (is_depth_recording(input) && !exists(input));
+}
+
 class Run {
  public:
   Run(const MatteJob& job, const JobHooks& hooks, JobStage* stage) : job_(job), hooks_(hooks), stage_(stage) {}
@@ -37,6 +42,7 @@ class Run {
     const SourceInfo info = source->info();
     Deliverables outputs(job_.outputs, stage_ ? "" : job_.background, info, job_.matte.method != Method::automatic);
     Matter matter(needs_network(job_.matte.method) ? engine.get() : nullptr, job_.matte);
+    if (job_.matte.method == Method::automatic) run_up(options, matter);
     {
       const std::jthread reader([&] { run_stage([&] { read_frames(*source); }, [&] { frames_.close(); }); });
       const std::jthread writer([&] { run_stage([&] { write_frames(outputs, info); }, [&] { stop(); }); });
@@ -76,6 +82,22 @@ class Run {
       if (failure_.empty()) failure_ = error.what();
     }
     finish();
+  }
+
+  // Lets the matter watch the frames just before a range, so that the range starts as well as it goes on.
+  // They come from a second reader, which keeps their sound out of the outputs.
+  void run_up(const InputOptions& options, Matter& matter) const {
+    constexpr int64_t kRunUpFrames = 8;
+    const int64_t end = job_.frames.first;
+    if (end == 0 || is_live(job_.input) || is_live(options.depth.pictures)) return;
+    const int64_t first = std::max<int64_t>(end - kRunUpFrames, 0);
+    const std::unique_ptr<Source> source = open_input(job_.input, options);
+    source->select({first, end - 1});
+    for (int64_t next = first; next < end && !should_stop(); ++next) {
+      const std::optional<Frame> frame = source->read();
+      if (!frame) return;
+      matter.process(*frame);
+    }
   }
 
   void read_frames(Source& source) {

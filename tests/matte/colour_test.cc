@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <opencv2/imgproc.hpp>
+#include <set>
 
 #include "frame/convert.h"
 #include "frame/opencv_view.h"
@@ -21,6 +22,9 @@ struct Record {
   int opened = 0;
   double working_pixels = 0;
   Look look;
+  std::set<double> ratios;
+  double brightest = 0;
+  size_t largest_view = 0;
   int frames_remembered = 0;
   Stream* newest = nullptr;
 };
@@ -39,6 +43,9 @@ class RedStream : public Stream {
     cv::insertChannel(red, rgba, 3);
     record_.working_pixels += static_cast<double>(working_.area());
     record_.look = look;
+    record_.ratios.insert(look.ratio);
+    record_.brightest = std::max(record_.brightest, look.gain * cv::norm(rgb, cv::NORM_INF));
+    record_.largest_view = std::max(record_.largest_view, frame.size.area());
     record_.frames_remembered = frames_++;
   }
 
@@ -166,6 +173,47 @@ TEST_F(Following, BrightensOnlyDarkPicturesAndOnlyForTheNetwork) {
   EXPECT_EQ(cv::norm(as_mat(convert(rgba, PixelFormat::rgb8)), as_mat(dark)), 0);
 }
 
+TEST_F(Following, DoesNotBlindItselfToANewcomerInBrighterLight) {
+  const cv::Rect lit(700, 0, 260, 540);
+  for (int i = 0; i < 6; ++i) {
+    const Image picture = picture_of({speaker}, kWall, 0.12);
+    as_mat(picture)(lit) = kWall;
+    if (i > 0) as_mat(picture)({800, 300, 60, 150}) = kRed;
+    const int wrong = errors(picture);
+    EXPECT_TRUE(i < 5 || wrong == 0);
+  }
+  EXPECT_LE(record.brightest, 255);
+}
+
+TEST_F(Following, StillSurveysEverythingWhileSomethingFlickers) {
+  for (int i = 0; i < 36; ++i) {
+    const Image picture = picture_of({speaker});
+    as_mat(picture)({20, 20, 50, 50}) = cv::Scalar(0, 7 * i, 255 * (i % 2));
+    errors(picture);
+    if (i == 0) record = {};
+  }
+  EXPECT_EQ(record.largest_view, kPicture.area());
+}
+
+TEST_F(Following, LooksLessCloselyAsNoiseRises) {
+  errors(picture_of({speaker}));
+  const double clean_ratio = record.look.ratio;
+  for (int i = 0; i < 17; ++i) {
+    const Image picture = picture_of({speaker});
+    cv::Mat noise(kPicture.height, kPicture.width, CV_8UC3);
+    cv::randu(noise, cv::Scalar::all(0), cv::Scalar(1, 40, 1));
+    as_mat(picture) -= noise;
+    errors(picture);
+  }
+  EXPECT_LT(record.look.ratio, 0.9 * clean_ratio);
+}
+
+TEST_F(Following, BestQualityTakesThreeDifferentViewsEvenAtAGivenRatio) {
+  matter = Matter(engine, {.colour = {.ratio = 0.5, .quality = Quality::best}});
+  EXPECT_EQ(errors(picture_of({speaker})), 0);
+  EXPECT_EQ(record.ratios.size(), 3);
+}
+
 TEST_F(Following, AGivenRatioShowsTheWholeFrame) {
   matter = Matter(engine, {.colour = {.ratio = 0.25}});
   errors(picture_of({speaker}));
@@ -197,7 +245,8 @@ TEST_F(Following, MemoryMovesWithTheWindow) {
     const cv::Rect after(200, 80, 320, 320);
     View view(engine, 1, mirrored);
     view.aim({before}, 0.5);
-    view.matte(picture_of({}).view(), 1, Image(kPicture, PixelFormat::rgba8).mutable_view());
+    view.matte(picture_of({}).view(), Glance(picture_of({}).view()),
+               Image(kPicture, PixelFormat::rgba8).mutable_view());
     Tensor state = record.newest->read("state4");
     for (size_t i = 0; i < state.values.size(); ++i) state.values[i] = column(before, 0.5, i % state.shape[2]);
     record.newest->write_state("state4", state);

@@ -73,6 +73,19 @@ TEST_F(Footage, ThePublishedMethodMatchesTheGoldenClips) {
   EXPECT_LT(mad("desk.mkv", shared_path("golden/clips/desk_540p_ratio05.mkv")), 1.0);
 }
 
+TEST_F(Footage, ARangeStartsWithTheMemoryOfTheFramesBeforeIt) {
+  EngineLoader engine = load(Precision::fast);
+  ffmpeg(text("-i {} -frames 3 -vf scale=192:108 -c:v ffv1 in.mkv", quote(shared_path("footage/desk_540p.mp4"))));
+  const auto key_frames = [&](const std::string& keys, const FrameRange& frames) {
+    return run_matte_job(plan_matte_jobs({.inputs = {"in.mkv"}, .keys = {keys}, .job = {.frames = frames}}).at(0),
+                         engine)
+        .frames;
+  };
+  EXPECT_EQ(key_frames("all/%d.png", {}), 3);
+  EXPECT_EQ(key_frames("last/%d.png", {2, 2}), 1);
+  EXPECT_EQ(mad("all/2.png", "last/2.png"), 0);
+}
+
 TEST_F(Footage, FastStaysCloseToExactOnEveryClip) {
   EngineLoader fast = load(Precision::fast);
   EngineLoader exact = load(Precision::exact);

@@ -16,18 +16,15 @@ namespace {
 // Amounts of working pixels, as multiples of the published number.
 constexpr double kScoutPixels = 0.55;
 constexpr double kSparePixels = 0.14;  // What scouting costs a frame, which the whole picture as window gets instead.
-// Scouting waits this many frames when something moves outside the window, and the longer time when nothing does.
-constexpr int kScoutSoonest = 4;
-constexpr int kScoutLatest = 30;
+constexpr double kBestPixels = 1.9;
+// In frames. A survey looks at the whole picture. In between, scouting looks at what has changed since.
+constexpr int kSurveyInterval = 30;
+constexpr int kScoutInterval = 4;
+constexpr int kNoiseInterval = 15;
 // Looked at much more closely than this, times the published ratio, all sorts of things pass for people.
 constexpr double kScoutZoom = 1.5;
 // A window that stays keeps its ratio until the fair one is this factor away.
 constexpr double kRatioSlack = 1.05;
-
-// Brightening stops short of clipping, which merges white clothes with a pale wall.
-constexpr float kWantedHighlight = 0.85F;
-constexpr float kMaxGain = 8;
-constexpr float kGainSpeed = 0.1F;
 
 // Shrinking averages noise away, so noisy pictures are looked at less closely.
 constexpr double kCleanRatio = 0.9;
@@ -87,28 +84,29 @@ Follower::Follower(const std::shared_ptr<const Engine>& engine, const ColourOpti
     : whole_(0, 0, size.width, size.height),
       published_ratio_(default_ratio(size)),
       fixed_ratio_(options.ratio),
+      pixels_(options.quality == Quality::best ? kBestPixels : 1),
       // A picture that the network already sees at full size gains nothing from windows.
       is_windowed_(!fixed_ratio_ && published_ratio_ < kCleanRatio),
       scout_(engine, options.threads),
       framing_(whole_.size()) {
   keep_opencv_on_calling_thread();
-  const auto add = [&](double pixels, bool mirrored) {
-    voters_.push_back({View(engine, options.threads, mirrored), pixels});
+  const auto add = [&](double scale, bool mirrored) {
+    voters_.push_back({View(engine, options.threads, mirrored), scale});
   };
-  if (options.quality == Quality::best) {
-    add(2, false);
-    add(1.5, true);
-  }
   add(1, false);
+  if (options.quality == Quality::best) {
+    add(0.9, true);
+    add(0.75, false);
+  }
 }
 
 Image Follower::process(ImageView picture) {
   const Glance previous = std::exchange(glance_, Glance(picture));
   Image rgba(picture.size, rgba_for(picture));
-  if (previous.empty() || cuts_.is_cut(glance_.novelty(previous, gain_))) {
+  if (previous.empty() || cuts_.is_cut(glance_.novelty(previous))) {
     start_shot(picture, rgba.mutable_view());
   } else {
-    adapt_gain(kGainSpeed);
+    if (++frames_in_shot_ % kNoiseInterval == 0) measure_noise(picture, 0.5F);
     aim(kRatioSlack);
     framing_.cover(look_for_newcomers(picture));
   }
@@ -124,25 +122,21 @@ Image Follower::process(ImageView picture) {
 }
 
 void Follower::start_shot(ImageView picture, MutableImageView rgba) {
-  framing_.start({});
-  adapt_gain(1);
-  start_on(is_windowed_ ? scout(picture, {whole_}, published_ratio_) : Boxes{}, picture, rgba);
+  frames_in_shot_ = 0;
+  start_on(is_windowed_ ? survey(picture) : Boxes{}, picture, rgba);
 }
 
 void Follower::start_on(const Boxes& people, ImageView picture, MutableImageView rgba) {
   for (Voter& voter : voters_) voter.view.forget();
   framing_.start(people);
-  adapt_gain(1);
-  noise_ = glance_.noise(picture) * gain_;
+  measure_noise(picture, 1);
   aim(1);
   // The network's first look at anything is its least sure, so this one is only for its memory.
   framing_.cover(matte_windows(picture, rgba));
 }
 
-void Follower::adapt_gain(float speed) {
-  const float highlight = std::max(glance_.highlight(framing_.windows()), kWantedHighlight / kMaxGain);
-  const float wanted = std::max(kWantedHighlight / highlight, 1.0F);
-  gain_ = std::min(std::lerp(gain_, wanted, speed), wanted / kWantedHighlight);
+void Follower::measure_noise(ImageView picture, float weight) {
+  noise_ = std::lerp(noise_, glance_.noise(picture) * glance_.gain_for(framing_.windows()), weight);
 }
 
 double Follower::ratio_for(const Boxes& windows, double pixels) const {
@@ -154,44 +148,50 @@ double Follower::ratio_for(const Boxes& windows, double pixels) const {
 
 void Follower::aim(double slack) {
   const Boxes& windows = framing_.windows();
-  for (Voter& voter : voters_) {
-    voter.view.aim(windows, ratio_for(windows, voter.pixels + (framing_.is_whole() ? kSparePixels : 0)), slack);
-  }
+  const double ratio = ratio_for(windows, pixels_ + (framing_.is_whole() ? kSparePixels : 0));
+  for (Voter& voter : voters_) voter.view.aim(windows, ratio * voter.scale, slack);
 }
 
 Boxes Follower::look_for_newcomers(ImageView picture) {
-  if (++frames_since_scouting_ < kScoutSoonest || framing_.is_whole()) return {};
-  if (frames_since_scouting_ >= kScoutLatest) return scout(picture, {whole_}, published_ratio_);
-  const Boxes changes = glance_.changes_outside(framing_.windows(), scouted_, gain_);
+  if (++frames_since_scouting_ < kScoutInterval || framing_.is_whole()) return {};
+  if (frames_in_shot_ - surveyed_at_ >= kSurveyInterval) return survey(picture);
+  const Boxes changes = glance_.changes_outside(framing_.windows(), surveyed_);
   if (changes.empty()) return {};
   const Boxes windows = framing_.windows_around(changes);
   return scout(picture, windows, std::min(ratio_for(windows, kScoutPixels), kScoutZoom * published_ratio_));
 }
 
+Boxes Follower::survey(ImageView picture) {
+  surveyed_ = glance_;
+  surveyed_at_ = frames_in_shot_;
+  return scout(picture, {whole_}, published_ratio_);
+}
+
 Boxes Follower::scout(ImageView picture, const Boxes& windows, double ratio) {
-  scouted_ = glance_;
   frames_since_scouting_ = 0;
   scout_.forget();  // A memory of the empty spot would argue against a newcomer.
   scout_.aim(windows, ratio);
   Image rgba(picture.size, rgba_for(picture));
-  scout_.matte(picture, gain_, rgba.mutable_view());
+  scout_.matte(picture, glance_, rgba.mutable_view());
   return settle_all(rgba.mutable_view(), picture, windows);
 }
 
 Boxes Follower::matte_everyone(ImageView picture, MutableImageView rgba) {
-  for (;;) {
+  // Someone who keeps reaching the edge was seen only in part, so the windows grow ever faster.
+  for (double room = 1;; room *= 4) {
     // A newcomer may yet be a false alarm, so the others give up no detail for them until the next frame.
     aim(std::numeric_limits<double>::infinity());
     Boxes people = matte_windows(picture, rgba);
-    if (!framing_.cover(people)) return people;
+    if (!framing_.cover(people, room)) return people;
   }
 }
 
 Boxes Follower::matte_windows(ImageView picture, MutableImageView rgba) {
-  voters_.front().view.matte(picture, gain_, rgba);
+  voters_.front().view.matte(picture, glance_, rgba);
   if (voters_.size() > 1) {
     std::array votes{Image(rgba.size, rgba.format), Image(rgba.size, rgba.format)};
-    for (size_t i = 0; i < votes.size(); ++i) voters_.at(i + 1).view.matte(picture, gain_, votes.at(i).mutable_view());
+    for (size_t i = 0; i < votes.size(); ++i)
+      voters_.at(i + 1).view.matte(picture, glance_, votes.at(i).mutable_view());
     for (const cv::Rect& window : framing_.windows()) {
       take_median(as_mat(votes[0])(window), as_mat(votes[1])(window), as_mat(rgba)(window));
     }

@@ -90,11 +90,11 @@ void Framing::start(const Boxes& people) {
   windows_ = windows_around(people);
 }
 
-bool Framing::cover(const Boxes& people) {
+bool Framing::cover(const Boxes& people, double room) {
   // Within a frame the windows only grow, so that matting it again comes to an end.
   Boxes windows = windows_;
   for (const cv::Rect& person : people) {
-    if (!covers({person}, kTouchMargin)) windows.push_back(around(with_lead({person}).front(), kMargin));
+    if (!covers({person}, kTouchMargin)) windows.push_back(around(with_lead({person}).front(), room * kMargin));
   }
   if (windows.size() == windows_.size()) return false;
   windows_ = settle(windows);

@@ -25,7 +25,8 @@ class Framing {
   void start(const Boxes& people);
 
   // Changes the windows if `people` are at an edge or outside, so that the frame must be matted again. Says if it did.
-  bool cover(const Boxes& people);
+  // The new room around them is `room` times the usual.
+  bool cover(const Boxes& people, double room = 1);
 
   // Ends a frame that had `people` in it. The windows may move for the next.
   void follow(const Boxes& people);

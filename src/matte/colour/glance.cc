@@ -14,6 +14,7 @@ namespace {
 
 constexpr double kCells = 64 * 36;
 constexpr int kSamplesPerSide = 5;
+constexpr float kMaxGain = 8;
 // Above the noise of a cell's mean, and below the contrast of most things that move.
 constexpr float kVisibleChange = 0.05F;
 
@@ -89,23 +90,25 @@ cv::Rect Glance::cells_in(cv::Rect area) const {
          cv::Rect({}, cells_.size());
 }
 
-float Glance::highlight(const Boxes& areas) const {
+float Glance::gain_for(const Boxes& areas) const {
   std::vector<float> levels;
   for (const cv::Rect& area : areas) {
     const cv::Mat1f brightness = largest_channel(cells_(cells_in(area)));
     levels.insert(levels.end(), brightness.begin(), brightness.end());
   }
-  return quantile(levels, 0.99);
+  return kWantedHighlight / std::clamp(quantile(levels, 0.99), kWantedHighlight / kMaxGain, kWantedHighlight);
 }
 
-float Glance::novelty(const Glance& earlier, float gain) const {
+float Glance::novelty(const Glance& earlier) const {
+  const float gain = earlier.gain_for({{{}, picture_size_}});
   cv::Mat change;
   cv::max(unexplained(cells_, earlier.cells_), unexplained(earlier.cells_, cells_), change);
   return static_cast<float>(cv::countNonZero(largest_channel(change) > kVisibleChange / gain)) /
          static_cast<float>(cells_.total());
 }
 
-Boxes Glance::changes_outside(const Boxes& areas, const Glance& earlier, float gain) const {
+Boxes Glance::changes_outside(const Boxes& areas, const Glance& earlier) const {
+  const float gain = gain_for(areas);
   cv::Mat difference;
   cv::absdiff(cells_, earlier.cells_, difference);
   cv::Mat1b changed = largest_channel(difference) > kVisibleChange / gain;

@@ -7,6 +7,9 @@
 
 namespace stagekey {
 
+// Brightening stops short of clipping, which merges white clothes with a pale wall.
+constexpr float kWantedHighlight = 0.85F;
+
 // A summary of one picture, from a sample of its pixels.
 class Glance {
  public:
@@ -15,17 +18,17 @@ class Glance {
 
   bool empty() const { return cells_.empty(); }
 
-  // The brightness, from 0 to 1, that all but a few lamps and glints in `areas` stay under.
-  float highlight(const Boxes& areas) const;
+  // The gain that brings all but a few lamps and glints in `areas` up to kWantedHighlight. It is at least 1.
+  float gain_for(const Boxes& areas) const;
 
-  // The typical noise in a pixel of the same picture, on the same scale.
+  // The typical noise in a pixel of the same picture, where white is 1.
   float noise(ImageView picture) const;
 
-  // The share of the picture that no small movement of `earlier` explains, at the given gain.
-  float novelty(const Glance& earlier, float gain) const;
+  // The share of the picture that no small movement of `earlier` explains.
+  float novelty(const Glance& earlier) const;
 
-  // What looks different in `earlier`, at the given gain, outside `areas`.
-  Boxes changes_outside(const Boxes& areas, const Glance& earlier, float gain) const;
+  // What looks different in `earlier`, outside `areas`.
+  Boxes changes_outside(const Boxes& areas, const Glance& earlier) const;
 
  private:
   cv::Rect cells_in(cv::Rect area) const;

@@ -1,6 +1,7 @@
 #include "matte/colour/view.h"
 
 #include <algorithm>
+#include <cmath>
 #include <opencv2/imgproc.hpp>
 #include <utility>
 
@@ -8,6 +9,8 @@
 
 namespace stagekey {
 namespace {
+
+constexpr float kGainSpeed = 0.1F;
 
 // Where a pane's working pixels lie in the picture, or in its mirror image.
 struct Placement {
@@ -67,13 +70,19 @@ void View::aim(const Boxes& windows, double ratio, double slack) {
 
 void View::forget() {
   if (!std::exchange(remembers_, false)) return;
-  for (const Pane& pane : panes_) pane.stream->reset();
+  for (Pane& pane : panes_) {
+    pane.stream->reset();
+    pane.gain.reset();
+  }
 }
 
-void View::matte(ImageView picture, float gain, MutableImageView rgba) {
+void View::matte(ImageView picture, const Glance& glance, MutableImageView rgba) {
   remembers_ = true;
-  for (const Pane& pane : panes_) {
-    const Look look{.ratio = pane.ratio, .gain = gain, .keeps_opaque_colour = true};
+  for (Pane& pane : panes_) {
+    // The gain follows slowly, except where it would clip.
+    const float wanted = glance.gain_for({pane.window});
+    pane.gain = std::min(std::lerp(pane.gain.value_or(wanted), wanted, kGainSpeed), wanted / kWantedHighlight);
+    const Look look{.ratio = pane.ratio, .gain = *pane.gain, .keeps_opaque_colour = true, .keeps_registration = true};
     const ImageView seen = picture.crop(to_rect(pane.window));
     const MutableImageView output = rgba.crop(to_rect(pane.window));
     if (mirrored_) {

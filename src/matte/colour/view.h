@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/engine.h"
 #include "matte/colour/boxes.h"
+#include "matte/colour/glance.h"
 
 namespace stagekey {
 
@@ -17,14 +19,15 @@ class View {
   void aim(const Boxes& windows, double ratio, double slack = 1);
   void forget();
 
-  // Writes only inside the windows. `rgba` has the picture's size.
-  void matte(ImageView picture, float gain, MutableImageView rgba);
+  // Brightens each window as `glance` suggests, and writes only inside them. `rgba` has the picture's size.
+  void matte(ImageView picture, const Glance& glance, MutableImageView rgba);
 
  private:
   struct Pane {
     cv::Rect window;
     double ratio;
     std::shared_ptr<Stream> stream;
+    std::optional<float> gain;
   };
 
   Pane open_pane(cv::Rect window, double ratio) const;
