@@ -14,6 +14,9 @@ constexpr double kTouchMargin = 0.02;  // Any closer, and something may have bee
 // frames, and a group moves no faster than one person.
 constexpr double kSmallestSubject = 0.3;
 constexpr double kLargestSubject = 0.5;
+// Windows snap to a grid with this share of the picture's size, so that a slightly different matte, as from another
+// precision or machine, seldom moves them.
+constexpr double kGridStep = 1.0 / 30;
 // Windows cover where everyone has been for this many frames, and so settle around a dance or a pacing speaker.
 constexpr size_t kRememberedFrames = 45;
 // A moving window leaves room for twice the movement of the last few frames.
@@ -22,7 +25,7 @@ constexpr int kLead = 2;
 // A window moves in only when that shrinks it to this share.
 constexpr double kWorthwhileShrink = 0.7;
 // Above this share of the picture, windows gain less than watching the rest separately costs.
-constexpr double kLargestShare = 0.75;
+constexpr double kLargestShare = 0.85;
 // Each window costs a pass over the weights.
 constexpr size_t kMostWindows = 3;
 
@@ -33,6 +36,16 @@ cv::Rect Framing::around(cv::Rect box, double margin) const {
   const int pixels =
       cvCeil(margin * std::clamp(std::sqrt(box.area()), kSmallestSubject * side, kLargestSubject * side));
   return (box - cv::Point(pixels, pixels) + cv::Size(2 * pixels, 2 * pixels)) & picture_;
+}
+
+cv::Rect Framing::window_for(cv::Rect box, double room) const {
+  const cv::Rect loose = around(box, room * kMargin);
+  const int step = cvCeil(kGridStep * std::sqrt(picture_.area()));
+  const auto snap = [&](int at, int end) { return at == end ? end : std::min((at + step / 2) / step * step, end); };
+  const auto snap_corner = [&](cv::Point at) {
+    return cv::Point(snap(at.x, picture_.width), snap(at.y, picture_.height));
+  };
+  return cv::Rect(snap_corner(loose.tl()), snap_corner(loose.br())) | around(box, kMoveMargin);
 }
 
 bool Framing::covers(const Boxes& people, double margin) const {
@@ -48,7 +61,7 @@ Boxes Framing::settle(const Boxes& windows) const {
 
 Boxes Framing::windows_around(const Boxes& boxes) const {
   Boxes windows(boxes.size());
-  std::ranges::transform(boxes, windows.begin(), [&](cv::Rect box) { return around(box, kMargin); });
+  std::ranges::transform(boxes, windows.begin(), [&](cv::Rect box) { return window_for(box, 1); });
   return settle(windows);
 }
 
@@ -94,7 +107,7 @@ bool Framing::cover(const Boxes& people, double room) {
   // Within a frame the windows only grow, so that matting it again comes to an end.
   Boxes windows = windows_;
   for (const cv::Rect& person : people) {
-    if (!covers({person}, kTouchMargin)) windows.push_back(around(with_lead({person}).front(), room * kMargin));
+    if (!covers({person}, kTouchMargin)) windows.push_back(window_for(with_lead({person}).front(), room));
   }
   if (windows.size() == windows_.size()) return false;
   windows_ = settle(windows);

@@ -33,6 +33,7 @@ class Framing {
 
  private:
   cv::Rect around(cv::Rect box, double margin) const;
+  cv::Rect window_for(cv::Rect box, double room) const;
   bool covers(const Boxes& people, double margin) const;
   Boxes with_lead(Boxes people) const;
   Boxes wanted(const Boxes& people) const;
