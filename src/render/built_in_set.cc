@@ -114,7 +114,7 @@ void add_orbs(Builder& builder, int centre) {
     builder.add_capsule(orb, {}, 0.12F - 0.02F * i, 0, Builder::paint(kColours[i], 0.25F));
     builder.animate(orb, 5, [i](double phase) {
       const double turn = phase + 2.1 * i;
-      return around(glm::degrees(turn), 0.95, 1.05 + 0.28 * std::sin(turn + 0.5));
+      return around(glm::degrees(turn), 0.95, 1.24 + 0.14 * std::sin(turn - 2));
     });
   }
 }

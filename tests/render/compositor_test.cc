@@ -106,6 +106,30 @@ TEST_P(EachQuality, EachKindOfLightCastsItsShadow) {
   }
 }
 
+TEST(Compositor, EachMapOfAMaterialActs) {
+  // The middle of a grey wall that is lit from above and to the right.
+  const auto draw = [](Set::MapKind kind, const std::array<uint8_t, 4>& texel, const Set::Material& material) {
+    Builder builder;
+    builder.add_box(kStage, {{0, 2, 1.5}}, {1, 0.1, 1}, material);
+    Set set = builder.finish();
+    std::ranges::copy(texel, set.pictures.emplace_back(Size{1, 1}, PixelFormat::rgba8).mutable_view().data);
+    set.meshes[0].material.maps[kind] = Set::Map();
+    Compositor compositor(std::make_shared<Set>(set));
+    return level(compositor.composite(empty_matte(kSize), {kCamera}, {.lighting = {.key_pan = 45}}), 80, 60, 0);
+  };
+  const Set::Material grey = Builder::paint(0x808080);
+  const double flat = draw(Set::kNormalMap, {128, 128, 255, 255}, grey);
+  EXPECT_GT(draw(Set::kNormalMap, {204, 128, 230, 255}, grey), draw(Set::kNormalMap, {51, 128, 230, 255}, grey) + 10);
+  EXPECT_GT(draw(Set::kNormalMap, {128, 204, 230, 255}, grey), draw(Set::kNormalMap, {128, 51, 230, 255}, grey) + 10);
+  EXPECT_LT(draw(Set::kOcclusionMap, {0, 255, 255, 255}, grey), flat - 20);
+  EXPECT_NEAR(draw(Set::kMetalRoughMap, {0, 255, 0, 255}, Builder::paint(0x808080, 0.8F, 1)), flat, 1);
+  const Set::Material lamp{.colour = {0, 0, 0, 1}, .metallic = 1, .emission = {0.5, 0, 0}};
+  EXPECT_NEAR(draw(Set::kEmissionMap, {188, 0, 0, 255}, lamp), coded(0.25), 2);
+  const Set::Material stencil{.alpha = Set::Alpha::mask, .is_unlit = true};
+  EXPECT_EQ(draw(Set::kColourMap, {0, 0, 0, 140}, stencil), 0);
+  EXPECT_GT(draw(Set::kColourMap, {0, 0, 0, 110}, stencil), 100);
+}
+
 TEST(Compositor, ACardStandsAtItsDistanceAndGlassTintsItOnlyFromInFront) {
   Builder builder;
   add_wall(builder, 0);

@@ -143,6 +143,22 @@ TEST_F(Composite, DefaultsToTheBuiltInSetAndTakesABackdropAndAStageBox) {
   EXPECT_EQ(level(picture("key.png"), 140, 100, 1), 0);
 }
 
+TEST_F(Composite, ARecordingBringsItsOwnPoses) {
+  std::string colours;
+  std::string depths;
+  for (int i = 0; i < 5; ++i) {
+    colours += text("{} ../clip/{}.png\n", 100 + 0.04 * i, i);
+    depths += text("{} ../depth/{}.png\n", 100 + 0.04 * i, i);
+  }
+  write("tum/rgb.txt", colours);
+  write("tum/depth.txt", depths);
+  write("tum/groundtruth.txt", "99 0 0 1.5 -0.7071068 0 0 0.7071068\n101 2 0 1.5 -0.7071068 0 0 0.7071068\n");
+  const ShellResult result =
+      run("composite tum --method depth --background red --frames 3:4 --export-camera move.chan");
+  ASSERT_EQ(result.status, 0) << result.errors;
+  EXPECT_THAT(read_file(folder / "move.chan"), testing::StartsWith("1\t1.120000\t1.500000\t"));
+}
+
 TEST_F(Composite, NamesWhatIsBrokenOrMissing) {
   write("broken.gltf", square_scene().dump().substr(0, 200));
   expect_failure("--set broken.gltf", 1, "cannot load the set broken.gltf");

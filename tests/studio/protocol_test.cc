@@ -189,7 +189,8 @@ TEST(TenMoves, OpenVr) {
 }
 
 TEST(TenMoves, Files) {
-  expect_marker_follows([](const Move& move) { return through_file("move.jsonl", opentrackio_sample(move).dump()); });
+  expect_marker_follows(
+      [](const Move& move) { return through_file("move.jsonl", "# Take 1\n" + opentrackio_sample(move).dump()); });
   expect_marker_follows([](const Move& move) {
     const glm::dmat3 axes = axes_of(move);
     const glm::dquat q = glm::quat_cast(glm::dmat3(axes[0], -axes[2], axes[1]));
@@ -317,6 +318,7 @@ TEST(Trackers, SayWhatIsWrong) {
   EXPECT_FALSE(open_tracker("openvr://LHR-7")->read(std::chrono::milliseconds(10)));
   set_stand_in({}, 200, 121);
   EXPECT_ERROR(open_tracker("openvr://LHR-7"), "No server");
+  EXPECT_ERROR(through_file("odometry.csv", "Frame;X;Y;Z;QX;QY;QZ;QW\n0;0,1;0;0;1;0;0;0\n"), "use decimal points");
   const TempFolder folder;
   setenv("STAGEKEY_OPENVR", (folder / "absent.so").c_str(), 1);
   EXPECT_ERROR(open_tracker("openvr://"), "install SteamVR");

@@ -21,7 +21,7 @@ struct Line {
   std::string words;
 };
 
-// Those that are not blank.
+// Those that are neither blank nor comments.
 std::vector<Line> read_lines(const fs::path& path) {
   constexpr size_t kMostBytes = size_t{1} << 30;
   std::string content = read_text(path, kMostBytes);
@@ -30,7 +30,9 @@ std::vector<Line> read_lines(const fs::path& path) {
   std::vector<Line> lines;
   std::string words;
   for (int number = 1; std::getline(file, words, ending); ++number) {
-    if (words.find_first_not_of(" \t\r") != std::string::npos) lines.push_back({number, words});
+    const size_t first = words.find_first_not_of(" \t\r,;");
+    if (first != std::string::npos && std::string_view("#/`").find(words[first]) == std::string::npos)
+      lines.push_back({number, words});
   }
   return lines;
 }
@@ -67,7 +69,9 @@ RecordedTracking read_tum(const fs::path& path) {
 
 RecordedTracking read_stray(const fs::path& path) {
   const std::vector<Line> lines = read_lines(path);
-  const std::vector<std::string> header = split<std::string>(lines.empty() ? "" : lines.front().words);
+  std::string titles = lines.empty() ? "" : lines.front().words;
+  std::ranges::transform(titles, titles.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::vector<std::string> header = split<std::string>(titles);
   std::vector<size_t> columns;
   for (const char* name : {"x", "y", "z", "qx", "qy", "qz", "qw", "frame"}) {
     columns.push_back(std::ranges::find(header, name) - header.begin());
@@ -76,7 +80,10 @@ RecordedTracking read_stray(const fs::path& path) {
   RecordedTracking tracking{.is_by_frame = true, .knows_floor = false};
   for (const Line& line : std::span(lines).subspan(1)) {
     const std::vector<double> fields = split<double>(line.words);
+    if (fields.size() > header.size())
+      fail("line {} of {} has more numbers than columns; use decimal points", line.number, path.string());
     std::vector<double> values;
+    values.reserve(columns.size());
     for (const size_t column : columns) values.push_back(column < fields.size() ? fields[column] : NAN);
     const double frame = values.back();
     values.pop_back();

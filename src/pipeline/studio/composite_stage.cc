@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const CompositeOptions& checked(const CompositeOptions& options) {
+CompositeOptions checked(CompositeOptions options) {
   for (const fs::path& path : options.camera_exports) {
     camera_format(path);
     std::error_code error;
@@ -64,9 +64,9 @@ class CompositeStage::Plate : public WrappedSource {
 };
 
 CompositeStage::CompositeStage(CompositeOptions options, const MatteJob& job)
-    : options_(std::move(options)),
+    : options_(checked(std::move(options))),
       job_(job),
-      set_(checked(options_).studio, job.background, job.matte.colour.threads, options_.scene) {}
+      set_(options_.studio, job.background, job.matte.colour.threads, options_.scene) {}
 
 std::unique_ptr<Source> CompositeStage::open(const InputOptions& options) {
   std::unique_ptr<Source> source = open_plate(options);
