@@ -213,7 +213,7 @@ Image restore_original(const Frame& frame, const Image& rgba) {
 }
 
 Image from_display(const Image& picture, const ColourTags& tags) {
-  const Image shown = convert(picture, PixelFormat::rgb16);
+  Image shown = convert(picture, PixelFormat::rgb16);
   if (tags.is_display_ready()) return shown;
   const OriginalLight coding(tags);
   const DisplayCurve& curve = display_curve(tags);

@@ -100,7 +100,8 @@ void depth_row(const DepthMap& depth, Size size, int y, std::vector<float>& out)
   const ImageView counts = depth.counts.view();
   const auto* in = counts.row<uint16_t>((2 * y + 1) * counts.size.height / (2 * size.height));
   for (int x = 0; x < size.width; ++x) {
-    out[x] = static_cast<float>(in[(2 * x + 1) * counts.size.width / (2 * size.width)]) * depth.metres_per_count;
+    const int column = (2 * x + 1) * counts.size.width / (2 * size.width);
+    out[x] = static_cast<float>(in[column]) * depth.metres_per_count;
   }
 }
 
