@@ -14,7 +14,6 @@ dependencies:
   - glm=1.0
   - gmock=1.17
   - gtest=1.17
-  - indicators=2.3
   # OpenBLAS, which OpenCV would bring, starts spinning threads in every run.
   - libblas=3.11=*netlib
   - libcurl=8.23
@@ -29,6 +28,5 @@ dependencies:
   - openexr=3.4
   - openssl=3.6
   - python=3.14
-  - spdlog=1.17
   - tomlplusplus=3.3
   - zlib=1.3
