@@ -33,6 +33,7 @@ Image level_depth(uint16_t count, Size size = {32, 24}) {
 // The depth in the middle of each frame, in millimetres, or -1 where it has none.
 std::vector<long> millimetres(const std::vector<Frame>& frames) {
   std::vector<long> values;
+  values.reserve(frames.size());
   for (const Frame& frame : frames) {
     values.push_back(frame.depth ? std::lround(1000 * frame.depth->metres_per_count *
                                                frame.depth->counts.view().row<uint16_t>(12)[16])

@@ -88,6 +88,12 @@ TEST_F(DepthFusionTest, AddsPropsOfManyShapes) {
   }
 }
 
+TEST_F(DepthFusionTest, RestoresTheBodyThatTheNetworkDroppedWithAProp) {
+  const Thing dropped{{-0.1, -0.05, 0.3, 0.35}, 1.99, room.things[0].colour};
+  add({dropped, kBox});
+  EXPECT_GT(share(next(), dropped), 0.99);
+}
+
 TEST_F(DepthFusionTest, FindsPropsInPortraitAndLargeFrames) {
   add({kBox});
   for (const Size size : {Size{360, 640}, Size{1283, 719}}) {

@@ -100,8 +100,8 @@ Image copy_of(const rs2::video_frame& frame) {
 
 class RealSenseSource : public Source {
  public:
-  RealSenseSource(rs2::device device, Stream colour, Stream depth, const ReadOptions& options)
-      : device_(std::move(device)),
+  RealSenseSource(const rs2::device& device, Stream colour, Stream depth, const ReadOptions& options)
+      : device_(device),
         is_live_(!device_.is<rs2::playback>()),
         is_cancelled_(options.is_cancelled),
         colour_(std::move(colour)),

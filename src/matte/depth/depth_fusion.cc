@@ -85,8 +85,7 @@ class DepthFusion::State {
 
     const People people = shot_.people.find(scene, range_);
     const float mismatch = outline_mismatch(scene, people, [&](Cell cell) {
-      return shot_.props.explains(scene, cell) ||
-             (!shot_.removal.strength.empty() && shot_.removal.strength[cell] != 0 && scene.sure(cell));
+      return shot_.props.explains(scene, cell) || (shot_.removal.covers(cell) && scene.sure(cell));
     });
     const auto any = [&](Surface::Kind kind) { return std::ranges::count(people.surfaces, kind, &Surface::kind) > 0; };
     // Before removing everyone, make sure that the depth is of this picture.

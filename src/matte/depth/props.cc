@@ -22,6 +22,9 @@ constexpr int kSceneryFrames = 8;
 // Long enough to throw something and catch it.
 constexpr int kLooseFrames = 30;
 
+// A thing is numbered by the cell that it was traced from, and by this once it is found to be held.
+constexpr int32_t kHeld = -2;
+
 // What lies round a thing, in sides of cells.
 struct Outline {
   int body = 0;
@@ -106,7 +109,7 @@ Outline trace_outline(const Scene& scene, const People& people, const CellMap<in
         outline.behind_body += !grips && scene.metres[cell] > people.body_metres[cell] ? 1 : 0;
         if (people.is(Surface::Kind::person, beyond))
           outline.behind_person = metres - people.surface_at(beyond)->metres;
-      } else if (thing_of[beyond] != own && people.body_distance[beyond] > kFringe) {
+      } else if (thing_of[beyond] != own && thing_of[beyond] != kHeld && people.body_distance[beyond] > kFringe) {
         look_beyond(scene, cell, side, beyond, outline);
       }
     }
@@ -300,13 +303,19 @@ CellMask PropFinder::find(const Evidence& evidence, const DepthRange& range) {
   for (const Cell seed : seeds) {
     if (thing_of[seed] >= 0 || !is_loose_matter(scene, people, seed)) continue;
     Prop prop{.cells = trace_thing(scene, people, seed, thing_of)};
-    if (prop.cells.size() < kLeastCells) continue;
     prop.metres = scene.median_metres(prop.cells);
-    if (scene.square_metres(prop.cells.size(), prop.metres) > kMostSquareMetres || !range.contains(prop.metres))
-      continue;
-    judge(evidence, thing_of, prop);
-    if (prop.held.level() > 0) props.push_back(std::move(prop));
+    const bool fits =
+        prop.cells.size() >= kLeastCells && scene.square_metres(prop.cells.size(), prop.metres) <= kMostSquareMetres;
+    if (fits && range.contains(prop.metres)) props.push_back(std::move(prop));
   }
+  // Nearest first, since one prop may hide part of another, or of the body that the network dropped with it.
+  std::ranges::sort(props, {}, &Prop::metres);
+  for (Prop& prop : props) {
+    judge(evidence, thing_of, prop);
+    if (prop.held.level() == 0) continue;
+    for (const Cell cell : prop.cells) thing_of[cell] = kHeld;
+  }
+  std::erase_if(props, [](const Prop& prop) { return prop.held.level() == 0; });
   keep_fading_props(scene, props);
   props_ = std::move(props);
 

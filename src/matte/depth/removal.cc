@@ -17,14 +17,15 @@ constexpr int kHazeCells = 6;
 
 class Planner {
  public:
-  explicit Planner(const Evidence& evidence)
+  Planner(const Evidence& evidence, const Removal& before)
       : evidence_(evidence),
+        before_(before),
         scene_(evidence.scene),
         grid_(scene_.grid),
         people_(evidence.people),
         removal_{grid_.map<uint8_t>(), grid_.map<uint8_t>()} {}
 
-  Removal plan(const Removal& before) && {
+  Removal plan() && {
     CellMask unvisited = grid_.map<uint8_t>(1);
     for (const Surface& surface : people_.surfaces) {
       if (surface.unwanted.strength() == 0 || std::exchange(unvisited[surface.cells.front()], 0) == 0) continue;
@@ -33,7 +34,7 @@ class Planner {
       });
       if (std::ranges::none_of(blob, [&](Cell cell) { return people_.is(Kind::person, cell); })) remove_whole(blob);
     }
-    cut_from_people(before);
+    cut_from_people();
     remove_haze();
     return std::move(removal_);
   }
@@ -66,7 +67,9 @@ class Planner {
       condemned.push_back(cell);
       total += unwanted(cell);
     }
-    if (5 * condemned.size() < 2 * blob.size()) return;
+    const size_t still_unseen =
+        std::ranges::count_if(blob, [&](Cell cell) { return !scene_.known(cell) && before_.covers(cell); });
+    if (5 * (condemned.size() + still_unseen) < 2 * blob.size()) return;
     if (people_.is(Kind::flat, condemned.front()) && could_be_hand(condemned)) return;
     for (const Cell cell : blob) removal_.strength[cell] = static_cast<uint8_t>(total / condemned.size());
   }
@@ -90,14 +93,14 @@ class Planner {
     });
   }
 
-  void cut_from_people(const Removal& before) {
+  void cut_from_people() {
     CellMask& cut = removal_.beside_person;
     Cells cells;
     for (const Surface& surface : people_.surfaces) {
       if (surface.unwanted.strength() == 0 || removal_.strength[surface.cells.front()] != 0) continue;
       for (const Cell cell : surface.cells) {
-        const bool was_removed = !before.strength.empty() && before.strength[cell] != 0 && !within_hair(cell);
-        if (!was_removed && !(evidence_.trusts_edges && is_clear_of_body(cell))) continue;
+        const bool stays_removed = before_.covers(cell) && !within_hair(cell);
+        if (!stays_removed && !(evidence_.trusts_edges && is_clear_of_body(cell))) continue;
         cut[cell] = surface.unwanted.strength();
         cells.push_back(cell);
       }
@@ -148,6 +151,7 @@ class Planner {
   }
 
   const Evidence& evidence_;
+  const Removal& before_;
   const Scene& scene_;
   const Grid& grid_;
   const People& people_;
@@ -156,6 +160,6 @@ class Planner {
 
 }  // namespace
 
-Removal plan_removal(const Evidence& evidence, const Removal& before) { return Planner(evidence).plan(before); }
+Removal plan_removal(const Evidence& evidence, const Removal& before) { return Planner(evidence, before).plan(); }
 
 }  // namespace stagekey

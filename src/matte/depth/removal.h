@@ -8,6 +8,8 @@ namespace stagekey {
 struct Removal {
   CellMask strength;
   CellMask beside_person;  // The part that touches someone who stays, where the network drew no edge between them.
+
+  bool covers(Cell cell) const { return !strength.empty() && strength[cell] != 0; }
 };
 
 // Widens the unwanted surfaces to the soft edges and depth holes that belong to them. Hair and fingers, which a depth

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
@@ -81,22 +82,24 @@ void list_blocks(const cv::Mat1b& flags, std::vector<Block>& blocks) {
   }
 }
 
-// Lists the unknown pixels with the alpha that expansion gave them, if any, and only then changes their labels.
-void apply_expansion(Work& work) {
-  work.estimates.clear();
-  work.first_estimates.clear();
-  for (size_t i = 0; i < work.unknown_blocks.size(); ++i) {
-    const auto [x, y] = work.unknown_blocks[i];
-    work.first_estimates.push_back(static_cast<int>(work.estimates.size()));
-    int32_t* pixels = work.pixel(x, y);
-    for (int lane = 0; lane < kBlock; ++lane) {
-      if (!is_unknown(pixels[lane])) continue;
-      pixels[lane] = work.expanded[i][lane];
-      work.estimates.push_back({x + lane, y, (pixels[lane] & kForegroundBit) != 0 ? 1.0F : 0.0F, 1, {}});
-    }
-    work.has_unknown[work.block_index(x, y)] = std::ranges::any_of(work.expanded[i], is_unknown) ? 1 : 0;
+// Also counts the block's unknown pixels, into the place after its own in first_estimates.
+void expand_block(Work& work, const Stages& run, int index) {
+  const Block block = work.unknown_blocks[index];
+  run.expand(work, block, work.expanded[index].data());
+  work.first_estimates[index + 1] = std::ranges::count_if(std::span(work.pixel(block.x, block.y), kBlock), is_unknown);
+}
+
+// Lists the unknown pixels with the alpha that expansion gave them, if any. Labels change only now, so none chain.
+void apply_expansion(Work& work, int index) {
+  const auto [x, y] = work.unknown_blocks[index];
+  int32_t* pixels = work.pixel(x, y);
+  Estimate* estimate = &work.estimates[work.first_estimates[index]];
+  for (int lane = 0; lane < kBlock; ++lane) {
+    if (!is_unknown(pixels[lane])) continue;
+    pixels[lane] = work.expanded[index][lane];
+    *estimate++ = {x + lane, y, (pixels[lane] & kForegroundBit) != 0 ? 1.0F : 0.0F, 1, {}};
   }
-  work.first_estimates.push_back(static_cast<int>(work.estimates.size()));
+  work.has_unknown[work.block_index(x, y)] = std::ranges::any_of(work.expanded[index], is_unknown) ? 1 : 0;
 }
 
 void assign_slots(Work& work, const cv::Mat1b& has_unknown) {
@@ -164,8 +167,11 @@ std::span<const Estimate> SharedMatting::solve(ImageView colour, ImageView label
   each(rows, [&](int row) { pack_row(work, run, colour, labels, row - kMarginRows); });
   list_blocks(has_unknown, work.unknown_blocks);
   work.expanded.resize(work.unknown_blocks.size());
-  each(work.unknown_blocks.size(), [&](int i) { run.expand(work, work.unknown_blocks[i], work.expanded[i].data()); });
-  apply_expansion(work);
+  work.first_estimates.resize(work.unknown_blocks.size() + 1);
+  each(work.unknown_blocks.size(), [&](int i) { expand_block(work, run, i); });
+  std::partial_sum(work.first_estimates.begin(), work.first_estimates.end(), work.first_estimates.begin());
+  work.estimates.resize(work.first_estimates.back());
+  each(work.unknown_blocks.size(), [&](int i) { apply_expansion(work, i); });
   assign_slots(work, has_unknown);
   each(work.slotted_blocks.size(), [&](int i) { run.gather(work, work.slotted_blocks[i]); });
   each(work.slotted_blocks.size(), [&](int i) { run.refine(work, work.slotted_blocks[i]); });

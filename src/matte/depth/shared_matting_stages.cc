@@ -1,5 +1,6 @@
 #include "matte/depth/shared_matting_stages.h"
 
+#include <algorithm>
 #include <limits>
 
 // A block is eight pixels, so wider vectors would bring nothing, and arrays cannot hold scalable ones.
@@ -133,6 +134,17 @@ void pack(const uint8_t* rgb, const uint8_t* labels, int count, int32_t* pixels)
   }
 }
 
+// Whether any pixel within `radius` of these lanes is known. Deep in a wide unknown region none is.
+HWY_INLINE bool is_near_known(const int32_t* centre, int stride, int radius) {
+  Ints bits = all_ints(0);
+  for (int dy = -radius; dy <= radius; ++dy) {
+    for (int dx = -radius; dx < radius + kLanes; dx += kLanes) {
+      bits = hn::Or(bits, hn::LoadU(kInt, centre + (dy * stride + std::min(dx, radius))));
+    }
+  }
+  return !hn::AllFalse(kFloat, has(bits, kForegroundBit | kBackgroundBit));
+}
+
 // An unknown pixel takes the label of the nearest known one of almost the same colour.
 void expand(Work& work, Block block, int32_t* expanded) {
   constexpr float kSameColour = 5;
@@ -145,7 +157,8 @@ void expand(Work& work, Block block, int32_t* expanded) {
     const Ints own = hn::And(result, all_ints(kColourBits));
     const auto own_bytes = hn::BitCast(kByte, own);
     Mask open = has(result, kUnknownBit);
-    for (const Neighbour& neighbour : work.expansion) {
+    const size_t count = is_near_known(centre, stride, work.reach.expansion) ? work.expansion.size() : 0;
+    for (const Neighbour& neighbour : std::span(work.expansion).first(count)) {
       // Comparing bytes rules nearly everything out, unknown pixels included, before the exact test.
       const Ints other = hn::LoadU(kInt, centre + (neighbour.dy * stride + neighbour.dx));
       const auto excess = hn::SaturatedSub(hn::AbsDiff(hn::BitCast(kByte, other), own_bytes), slack);
