@@ -6,6 +6,7 @@
 
 #include "frame/convert.h"
 #include "frame/opencv_view.h"
+#include "matte/colour/steadier.h"
 #include "matte/colour/subject.h"
 #include "matte/colour/view.h"
 #include "matte/matter.h"
@@ -280,6 +281,20 @@ TEST_F(Alpha, GhostsAndFaintHolesGoButBlurAndGapsStay) {
   EXPECT_EQ(at(205, 320)[3], 170);
   EXPECT_EQ(at(350, 220)[3], 100);
   EXPECT_EQ(cv::countNonZero(channel_of(rgba, 3).colRange(400, 960)), 0);
+}
+
+TEST_F(Alpha, ShimmerIsHalvedOnlyInDarkShotsAndMovementNever) {
+  const auto after = [&](int first, int second, float gain) {
+    Steadier steadier;
+    for (const int alpha : {first, second}) {
+      paint({0, 0, 1, 1}, alpha);
+      steadier.steady(rgba.mutable_view(), gain);
+    }
+    return at(0, 0)[3];
+  };
+  EXPECT_EQ(after(100, 120, 5), 110);
+  EXPECT_EQ(after(100, 120, 1), 120);
+  EXPECT_EQ(after(255, 0, 5), 0);
 }
 
 TEST_F(Alpha, ChokeMovesTheEdgeByItsAmount) {

@@ -117,12 +117,14 @@ Image Follower::process(ImageView picture) {
     people = matte_everyone(picture, rgba.mutable_view());
   }
   clear_outside(framing_.windows(), picture, rgba.mutable_view());
+  steadier_.steady(rgba.mutable_view(), glance_.gain_for(framing_.windows()));
   if (is_windowed_) framing_.follow(people);
   return rgba;
 }
 
 void Follower::start_shot(ImageView picture, MutableImageView rgba) {
   frames_in_shot_ = 0;
+  steadier_.forget();
   start_on(is_windowed_ ? survey(picture) : Boxes{}, picture, rgba);
 }
 

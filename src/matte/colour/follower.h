@@ -5,6 +5,7 @@
 
 #include "matte/colour/framing.h"
 #include "matte/colour/glance.h"
+#include "matte/colour/steadier.h"
 #include "matte/colour/view.h"
 #include "matte/colour_options.h"
 
@@ -44,6 +45,7 @@ class Follower {
   View scout_;  // Looks, now and then, for people outside the windows.
   Framing framing_;
   CutDetector cuts_;
+  Steadier steadier_;
   Glance glance_;
   Glance surveyed_;
   int64_t frames_in_shot_ = 0;
