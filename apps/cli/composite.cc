@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/matte_extension.h"
+#include "io/set_file.h"
 #include "pipeline/studio/composite_stage.h"
 
 namespace stagekey::cli {
@@ -31,6 +32,7 @@ class CompositeExtension : public MatteExtension {
     }
     request.has_stage = true;
     request.also_read.insert(request.also_read.end(), {studio_file_, studio.set, studio.tracking});
+    std::ranges::copy(files_of_set(studio.set), std::back_inserter(request.also_read));
     options_.overwrite = request.file.overwrite;
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <future>
 #include <thread>
@@ -46,16 +47,21 @@ class ImageSink : public Sink {
     int attempt = 1;
     do {
       partial.path = partial_name(options.path, attempt++);
-    } while (!files_in_the_way(partial, info_.first_number).empty());
+    } while (!files_in_the_way(partial, info_).empty());
     partial_ = partial.path;
     const OutputFile trial(name_at(partial_, 0));
   }
 
   void write(const Frame& frame) override {
-    if (queued_ == 0) deep_ = options_.bits ? *options_.bits > 8 : is_deep(frame.colour.format());
-    if (queued_ > 0) require_sequence();
+    if (first_seconds_) {
+      require_sequence();
+    } else {
+      deep_ = options_.bits ? *options_.bits > 8 : is_deep(frame.colour.format());
+      first_seconds_ = frame.seconds;
+    }
     SourceInfo info = info_;
-    info.timecode = advance_timecode(info.timecode, info.frame_rate, queued_++);
+    info.timecode = advance_timecode(info.timecode, info.frame_rate,
+                                     std::llround((frame.seconds - *first_seconds_) * info.frame_rate.value()));
     // Each file is compressed on one thread, so several are under way at once.
     encoding_.push_back(std::async(std::launch::async, encode_image, frame, options_, info, deep_));
     if (encoding_.size() >= std::clamp(std::thread::hardware_concurrency(), 2U, 6U)) store_next();
@@ -93,7 +99,7 @@ class ImageSink : public Sink {
   }
 
   fs::path name_at(const fs::path& pattern, int64_t position) const {
-    return is_sequence_ ? NumberedPath::parse(pattern)->at(info_.first_number + options_.frames.first + position)
+    return is_sequence_ ? NumberedPath::parse(pattern)->at(file_number(info_, options_.frames.first + position))
                         : pattern;
   }
 
@@ -112,7 +118,7 @@ class ImageSink : public Sink {
   fs::path partial_;
   bool deep_ = false;
   std::deque<std::future<std::string>> encoding_;
-  int64_t queued_ = 0;
+  std::optional<double> first_seconds_;
   int64_t stored_ = 0;
   bool is_published_ = false;
 };

@@ -1,6 +1,7 @@
 #include "io/output.h"
 
 #include "base/error.h"
+#include "io/ffmpeg/carried.h"
 #include "io/file_names.h"
 #include "io/output_file.h"
 #include "io/sinks.h"
@@ -44,12 +45,19 @@ void check_format(const OutputOptions& options) {
   }
 }
 
-std::vector<fs::path> files_in_the_way(const OutputOptions& options, int64_t first_number) {
+int64_t file_number(const SourceInfo& info, int64_t index) {
+  if (!info.extras || info.extras->numbers.empty()) return info.first_number + index;
+  const std::vector<int64_t>& numbers = info.extras->numbers;
+  const int64_t known = std::min(index, std::ssize(numbers) - 1);
+  return numbers[known] + (index - known);
+}
+
+std::vector<fs::path> files_in_the_way(const OutputOptions& options, const SourceInfo& info) {
   std::vector<fs::path> files;
   if (const std::optional<NumberedPath> pattern = NumberedPath::parse(options.path)) {
     for (const auto& [number, file] : pattern->existing()) {
-      const int64_t index = number - first_number;
-      if (index >= options.frames.first && index <= options.frames.last.value_or(index)) files.push_back(file);
+      const auto [first, last] = options.frames;
+      if (number >= file_number(info, first) && (!last || number <= file_number(info, *last))) files.push_back(file);
     }
   } else if (options.path != "-" && is_taken(options.path)) {
     files.push_back(options.path);
@@ -59,7 +67,7 @@ std::vector<fs::path> files_in_the_way(const OutputOptions& options, int64_t fir
 
 std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo& info) {
   check_format(options);
-  for (const fs::path& file : files_in_the_way(options, info.first_number)) {
+  for (const fs::path& file : files_in_the_way(options, info)) {
     if (is_directory(file)) fail("{} is a folder", file.string());
     if (!options.overwrite) fail("{} already exists; add --overwrite to replace it", file.string());
   }

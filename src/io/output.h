@@ -37,8 +37,11 @@ bool holds_alpha(Codec codec);
 // Throws if the format cannot hold the content.
 void check_format(const OutputOptions& options);
 
-// The files that are there now and that this output could replace. `first_number` is the source's.
-std::vector<std::filesystem::path> files_in_the_way(const OutputOptions& options, int64_t first_number);
+// The number in the file name of a source's frame.
+int64_t file_number(const SourceInfo& info, int64_t index);
+
+// The files that are there now and that this output could replace.
+std::vector<std::filesystem::path> files_in_the_way(const OutputOptions& options, const SourceInfo& info);
 
 // For frames from a source that `info` describes.
 std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo& info);

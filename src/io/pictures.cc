@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "frame/convert.h"
 #include "io/exr.h"
+#include "io/ffmpeg/carried.h"
 #include "io/file_names.h"
 #include "io/timecode.h"
 #include "io/video_reader.h"
@@ -49,6 +50,12 @@ class PictureList : public Source {
     info_.frame_count = end_;
     info_.is_still = is_still;
     info_.first_number = number_in(files_.front());
+    if (std::ranges::adjacent_find(files_, std::greater_equal{}, number_in) == files_.end()) {
+      auto extras = std::make_shared<FileExtras>();
+      if (info_.extras) av_frame_copy_props(extras->side_data.get(), info_.extras->side_data.get());
+      std::ranges::transform(files_, std::back_inserter(extras->numbers), number_in);
+      info_.extras = std::move(extras);
+    }
     ahead_.push_back(std::async(std::launch::deferred, [still = std::move(first)] { return still; }));
   }
 
@@ -89,7 +96,7 @@ class PictureList : public Source {
 void warn_of_gap(const std::vector<fs::path>& files) {
   const auto gap = std::ranges::adjacent_find(files, [](int64_t a, int64_t b) { return b > a + 1; }, number_in);
   if (gap == files.end()) return;
-  warn(text("the numbers jump after {}; the frames are taken one after another, with no gap", gap->string()));
+  warn(text("the numbers jump after {}; in a video the frames follow one another with no gap", gap->string()));
 }
 
 }  // namespace

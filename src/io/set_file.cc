@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <assimp/Importer.hpp>
 #include <cstdio>
+#include <fstream>
 #include <glm/gtc/type_ptr.hpp>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <span>
 
@@ -234,6 +236,27 @@ class SetReader {
 }  // namespace
 
 bool is_set_name(const fs::path& path) { return extension_of(path) == ".gltf" || extension_of(path) == ".glb"; }
+
+std::vector<fs::path> files_of_set(const fs::path& path) {
+  constexpr int kGlbHeaderBytes = 20;
+  std::vector<fs::path> files;
+  if (!is_set_name(path) || !is_regular_file(path)) return files;
+  std::ifstream file(path, std::ios::binary);
+  if (extension_of(path) == ".glb") file.seekg(kGlbHeaderBytes);
+  try {
+    nlohmann::json scene;
+    file >> scene;
+    for (const char* kind : {"buffers", "images"}) {
+      for (const nlohmann::json& item : scene[kind]) {
+        const std::string uri = item.value("uri", "");
+        if (!uri.empty() && !uri.starts_with("data:")) files.push_back(path.parent_path() / decode_uri(uri));
+      }
+    }
+  } catch (const nlohmann::json::exception&) {
+    return {};  // read_set says what is wrong.
+  }
+  return files;
+}
 
 Set read_set(const fs::path& path, const std::string& animation) {
   try {

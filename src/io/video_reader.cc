@@ -1,6 +1,7 @@
 #include "io/video_reader.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -62,7 +63,8 @@ class VideoReader : public Source {
 
   void select(const FrameRange& range) override {
     if (!last_) last_ = range.last;
-    if (range.first == 0) return;
+    if (range.first == 0 || stream_.peek() == nullptr) return;
+    const double start = seconds(stream_.peek()->pts);
     if (const std::optional<int64_t> timestamp = find_timestamp(range.first)) {
       stream_.seek(*timestamp);
       if (stream_.peek() == nullptr || stream_.peek()->pts != *timestamp) fail("cannot seek in {}", name_of(path_));
@@ -71,7 +73,9 @@ class VideoReader : public Source {
     for (; index_ < range.first && stream_.peek() != nullptr; ++index_)
       stream_.take_sound(seconds(stream_.take()->pts));
     if (stream_.peek() != nullptr) sound_start_ = seconds(stream_.peek()->pts);
-    info_.timecode = advance_timecode(info_.timecode, info_.frame_rate, range.first);
+    // By time, since a variable rate leaves some timecodes without a frame.
+    const int64_t passed = std::llround(std::max(sound_start_ - start, 0.0) * info_.frame_rate.value());
+    info_.timecode = advance_timecode(info_.timecode, info_.frame_rate, passed);
   }
 
  private:

@@ -22,20 +22,26 @@ fs::path namesake(const fs::path& input) {
   return folder.empty() || folder.filename() == ".." ? weakly_canonical(absolute(folder / ".")) : folder;
 }
 
+// The input's name as its outputs take it, where 50%done must not turn into a frame number.
+std::string name_for(const fs::path& input) {
+  std::string name = namesake(input).filename().string();
+  if (NumberedPath::parse(name)) std::ranges::replace(name, '%', '_');
+  return name;
+}
+
 fs::path default_name(const fs::path& input, Layer layer) {
   const bool is_photo = is_image_name(input) && is_regular_file(input);
   const char* picture = extension_of(input) == ".exr" ? ".exr" : ".png";
-  if (layer == Layer::composite)
-    return namesake(input).filename().string() + "_composite" + (is_photo ? picture : ".mp4");
+  if (layer == Layer::composite) return name_for(input) + "_composite" + (is_photo ? picture : ".mp4");
   const char* video = layer == Layer::key ? ".mkv" : ".mov";
   const char* role = layer == Layer::fill ? "_foreground" : "_matte";
-  return namesake(input).filename().string() + (layer == Layer::key ? "_alpha" : role) + (is_photo ? picture : video);
+  return name_for(input) + (layer == Layer::key ? "_alpha" : role) + (is_photo ? picture : video);
 }
 
 fs::path resolve(const fs::path& asked, const fs::path& input, Layer layer) {
   if (asked == "-") return asked;
   constexpr std::string_view kPlaceholder = "{name}";
-  const std::string name = namesake(input).filename().string();
+  const std::string name = name_for(input);
   std::string words = asked.string();
   for (size_t at = words.find(kPlaceholder); at != std::string::npos; at = words.find(kPlaceholder, at + name.size())) {
     words.replace(at, kPlaceholder.size(), name);
@@ -133,7 +139,7 @@ void check_nothing_is_lost(const MatteRequest& request, const std::vector<MatteJ
             jobs.size() > 1 ? "; with several inputs, name a folder or put {name} in the file's name" : "");
       }
       // The input's numbering is not known yet, so every file that fits a pattern counts.
-      for (const fs::path& file : files_in_the_way({.path = path}, 0)) {
+      for (const fs::path& file : files_in_the_way({.path = path}, {})) {
         if (inputs.contains(identity(file)))
           fail<UsageError>("{} is an input, and an output never replaces one", file.string());
       }

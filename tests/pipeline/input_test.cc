@@ -191,6 +191,19 @@ TEST_F(Input, FoldersAndPatternsSortByNumberAndIgnoreStrayFiles) {
   EXPECT_EQ(shell("ls out"), "1002.png\n1003.png\n");
 }
 
+TEST_F(Input, NumberedPicturesKeepTheirNumbersAcrossAGap) {
+  shell("mkdir gap; cp scene/0.png gap/12.png; cp scene/1.png gap/13.png; cp scene/2.png gap/40.png");
+  matte({.inputs = {"gap"}, .outputs = {"out/%d.png"}});
+  EXPECT_EQ(shell("ls out"), "12.png\n13.png\n40.png\n");
+  EXPECT_ERROR(matte({.inputs = {"gap"}, .outputs = {"out/%d.png"}, .job = {.frames = {2, 2}}}), "40.png already");
+}
+
+TEST_F(Input, APercentSignInANameIsNoFrameNumber) {
+  shell("cp scene/0.png 50%done.png");
+  matte({.inputs = {"50%done.png"}});
+  EXPECT_TRUE(exists(folder / "50_done_matte.png"));
+}
+
 TEST_F(Input, APhotoGivesAPng) {
   folder.write("me.jpg", encode_jpeg(scene(0)));
   matte({.inputs = {"me.jpg"}});

@@ -357,6 +357,14 @@ TEST_F(Sounds, APartStartsAtZeroWithItsOwnSoundAndTimecode) {
   EXPECT_EQ(probe("a.mov", "v", "stream_tags=timecode"), "01:00:00:15 ");
 }
 
+TEST_F(Output, APartsTimecodeCountsDroppedFrames) {
+  ffmpeg(
+      "-f lavfi -i testsrc2=s=64x48:d=2 -vf \"select=not(between(n\\,2\\,3))\" -fps_mode passthrough -timecode "
+      "01:00:00:00 in.mov");
+  matte({.inputs = {"in.mov"}, .outputs = {"a.mov"}, .job = {.frames = {3, 6}}});
+  EXPECT_EQ(probe("a.mov", "v", "stream_tags=timecode"), "01:00:00:05 ");
+}
+
 TEST_F(Output, TimecodeAndColourTagsAreCarriedOver) {
   ffmpeg(
       "-f lavfi -i testsrc2=s=64x48:r=30000/1001:d=1 -vf "

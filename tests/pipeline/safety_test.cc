@@ -1,5 +1,7 @@
 // Nothing is lost, and nothing unfinished looks finished.
 #include <atomic>
+#include <iterator>
+#include <sstream>
 
 #include "workshop.h"
 
@@ -107,6 +109,22 @@ TEST_F(Safety, ADamagedInputGivesTheFramesBeforeTheDamage) {
       EXPECT_NEAR(times.back() - times.front(), (result.frames - 1) / 25.0, 1e-3);
     }
   }
+}
+
+TEST_F(Safety, AClipWithSoundIsDamagedWhereverItIsCut) {
+  ffmpeg("-f lavfi -i testsrc2=s=96x64:d=1 -f lavfi -i sine=d=1 -movflags +faststart whole.mov");
+  std::istringstream starts(probe("whole.mov", "a", "packet=pos"));
+  const std::vector<int64_t> sound{std::istream_iterator<int64_t>(starts), {}};
+  for (const int64_t bytes : {sound.at(20), sound.at(20) + 10}) {
+    shell(text("rm -f a.*; head -c {} whole.mov > in.mov", bytes));
+    EXPECT_THAT(try_matte({.inputs = {"in.mov"}, .outputs = {"a.mov"}}).failure, HasSubstr("cut short")) << bytes;
+  }
+}
+
+TEST_F(Safety, APhotoThatIsCutShortIsRefused) {
+  ffmpeg("-f lavfi -i testsrc2=s=320x240 -frames 1 whole.jpg");
+  shell("head -c $(($(stat -c %s whole.jpg) / 2)) whole.jpg > in.jpg");
+  EXPECT_ERROR(matte({.inputs = {"in.jpg"}}), "in.jpg");
 }
 
 TEST_F(Safety, ABrokenImageInASequenceIsNamed) {

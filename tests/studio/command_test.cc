@@ -174,6 +174,7 @@ TEST_F(Composite, NamesWhatIsBrokenOrMissing) {
                  "line 3 of studio.toml: there is no setting tracking.delay; the nearest is tracking.delay_ms");
   expect_failure("--set-scale 0", 2, "--set-scale");
   expect_failure("--set set/square.gltf --export-camera set/square.gltf --overwrite", 2, "never replaces an input");
+  expect_failure("--set set/square.gltf -o 'set/red corner.png' --frames 0:0 --overwrite", 2, "is an input");
 }
 
 TEST_F(Composite, ReadsEmbeddedTexturesAndLights) {

@@ -17,6 +17,7 @@ struct SoundTrack {
 struct FileExtras {
   std::vector<SoundTrack> tracks;
   av::FramePtr side_data = av::new_frame();  // Holds the colour profile and the HDR levels, and no picture.
+  std::vector<int64_t> numbers;              // In the file names of an image sequence, if they rise.
 };
 
 struct Sound {

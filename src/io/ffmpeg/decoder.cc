@@ -82,6 +82,8 @@ void Decoder::open(bool uses_hardware) {
   context_->get_buffer2 = allocate_picture;
   // If the device cannot take this stream, FFmpeg's own choice of format goes on to a software one.
   if (uses_hardware) context_->hw_device_ctx = open_device(*stream_.codecpar);
+  // Otherwise the missing part of a JPEG is made up.
+  if (options_.is_one_picture) context_->err_recognition = AV_EF_EXPLODE;
   context_->thread_count = options_.is_one_picture ? 1 : std::min(av_cpu_count(), kMostThreads);
   check(avcodec_open2(context_.get(), nullptr, nullptr), "start the decoder");
 }

@@ -109,16 +109,24 @@ PacketPtr Demuxer::read() {
     check_complete();
     return nullptr;
   }
-  if (packet->stream_index == video_->index) {
-    // In a broadcast stream the flag alone does not prove damage.
-    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && !has_free_clock()) fail("a frame is cut short");
-    if (packet->dts != AV_NOPTS_VALUE) video_end_ = packet->dts + 1;
+  const bool is_video = packet->stream_index == video_->index;
+  // In a broadcast stream the flag alone does not prove damage.
+  if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && !has_free_clock()) {
+    fail("{} is cut short", is_video ? "a frame" : "a track beside the picture");
   }
+  if (is_video && packet->dts != AV_NOPTS_VALUE) video_end_ = packet->dts + 1;
   return packet;
 }
 
 void Demuxer::check_complete() const {
   if (container_->pb != nullptr && container_->pb->error < 0) fail("{}", describe(container_->pb->error));
+  // A MOV or MP4 lists its frames in the header, but ends quietly when it is cut between two of them.
+  const int listed = avformat_index_get_entries_count(video_);
+  if (std::string_view(container_->iformat->name).starts_with("mov") && listed > 0) {
+    const AVIndexEntry& last = *avformat_index_get_entry(video_, listed - 1);
+    const bool has_size = (container_->pb->seekable & AVIO_SEEKABLE_NORMAL) != 0;
+    if (last.pos + last.size > (has_size ? avio_size(container_->pb) : container_->pb->pos)) fail("it is cut short");
+  }
   // An AVI counts its ticks in the header. Other containers notice a cut themselves.
   if (std::string_view(container_->iformat->name) == "avi" && video_end_ + 1 < video_->nb_frames &&
       video_->nb_frames < (1 << 30)) {
