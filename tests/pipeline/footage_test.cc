@@ -68,7 +68,7 @@ TEST_F(Footage, ThePublishedMethodMatchesTheGoldenClips) {
   write_key(engine, shared_path("footage/street_1080p.mp4"), "street.mkv",
             {.method = Method::rvm, .colour = {.ratio = 0.25}});
   EXPECT_LT(mad("street.mkv", shared_path("golden/clips/street_1080p_ratio025.mkv")), 1.0);
-  write_key(engine, shared_path("footage/presenter_with_sound_720p.mp4"), "desk.mkv",
+  write_key(engine, shared_path("footage/desk_540p.mp4"), "desk.mkv",
             {.method = Method::rvm, .colour = {.ratio = 0.5}});
   EXPECT_LT(mad("desk.mkv", shared_path("golden/clips/desk_540p_ratio05.mkv")), 1.0);
 }
