@@ -57,12 +57,12 @@ Rgb mean_of(const Tally& tally) {
 template <class Channel>
 class Surroundings {
  public:
-  Surroundings(ImageView plate, ImageView rgba)
+  Surroundings(ImageView plate, ImageView rgba, Workers& workers)
       : side_(std::max(4, divide_up(std::max(rgba.size.width, rgba.size.height), kCells))),
         subject_(rgba.size, side_),
         background_(rgba.size, side_) {
     const int step = divide_up(side_, 3);
-    for (int y = 0; y < rgba.size.height; y += step) {
+    const auto sample_row = [&](int y) {
       Tally* subject = subject_.row(y / side_);
       Tally* background = background_.row(y / side_);
       for (int left = 0; left < rgba.size.width; left += side_, ++subject, ++background) {
@@ -74,7 +74,10 @@ class Surroundings {
           if (alpha < kClear) background->add(plate.row<Channel>(y) + 3 * x, 1);
         }
       }
-    }
+    };
+    workers.run(divide_up(rgba.size.height, side_), [&](int cells, int) {
+      for (int y = cells * side_; y < std::min((cells + 1) * side_, rgba.size.height); y += step) sample_row(y);
+    });
     subject_.spread({1, 3, 1});
     background_.spread({1, 3, 1});
   }
@@ -104,17 +107,17 @@ class Surroundings {
 
 }  // namespace
 
-void remove_fringe(ImageView plate, MutableImageView rgba) {
+void remove_fringe(ImageView plate, MutableImageView rgba, Workers& workers) {
   with_rgba(rgba.format, [&]<class Channel> {
     if constexpr (std::is_integral_v<Channel>) {
-      const Surroundings<Channel> surroundings(plate, rgba);
+      const Surroundings<Channel> surroundings(plate, rgba, workers);
       // Alpha that would round to clear or opaque at 8 bits is no edge.
       constexpr Channel kStep = kFull<Channel> / 255;
       const auto is_edge = [](Channel alpha) {
         return static_cast<Channel>(alpha - kStep) <= kFull<Channel> - 2 * kStep;
       };
       constexpr int kRun = 32;
-      for (int y = 0; y < rgba.size.height; ++y) {
+      workers.run(rgba.size.height, [&](int y, int) {
         Channel* row = rgba.row<Channel>(y);
         for (int left = 0; left < rgba.size.width; left += kRun) {
           const int right = std::min(left + kRun, rgba.size.width);
@@ -125,7 +128,7 @@ void remove_fringe(ImageView plate, MutableImageView rgba) {
             if (is_edge(row[4 * x + 3])) surroundings.clean(row + 4 * x, x, y);
           }
         }
-      }
+      });
     }
   });
 }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "frame/fringe.h"
 #include "matte/colour/follower.h"
 
 namespace stagekey {
@@ -19,9 +18,7 @@ Image ColourMatter::process(ImageView picture) {
   if (!as_published_) {
     if (is_new_size) follower_ = std::make_unique<Follower>(engine_, options_, picture.size);
     size_ = picture.size;
-    Image rgba = follower_->process(picture);
-    remove_fringe(picture, rgba.mutable_view());
-    return rgba;
+    return follower_->process(picture);
   }
   const double ratio = options_.ratio.value_or(default_ratio(picture.size));
   if (is_new_size) stream_ = engine_->open({.working = working_size(picture.size, ratio), .threads = options_.threads});

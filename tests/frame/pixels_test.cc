@@ -148,7 +148,8 @@ TEST(Fringe, TheBackgroundsColourLeavesTheEdgeAndNothingElseChanges) {
   paint(cut_out, {32, 0, {1, 24}}, {70, 124, 54, 100});   // Two fifths of the way to the wall's colour.
   paint(cut_out, {32, 24, {1, 24}}, {130, 50, 50, 100});  // Red hair, which leans away from it.
   const Image before = convert(cut_out, PixelFormat::rgba16);
-  remove_fringe(convert(cut_out, PixelFormat::rgb8).view(), cut_out.mutable_view());
+  Workers workers(2);
+  remove_fringe(convert(cut_out, PixelFormat::rgb8).view(), cut_out.mutable_view(), workers);
   EXPECT_NEAR(level(cut_out, 32, 8, 1) - level(cut_out, 32, 8, 0), 60 - 90, 10);
   paint(cut_out, {32, 0, {1, 24}}, {70, 124, 54, static_cast<uint8_t>(level(cut_out, 32, 8, 3))});
   EXPECT_LE(difference(cut_out, before).largest, 2);

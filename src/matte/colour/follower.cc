@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <utility>
 
+#include "frame/fringe.h"
 #include "frame/opencv_view.h"
 #include "frame/pixel.h"
 #include "matte/colour/subject.h"
@@ -14,8 +16,9 @@ namespace stagekey {
 namespace {
 
 // Amounts of working pixels, as multiples of the published number.
-constexpr double kScoutPixels = 0.55;
-constexpr double kSparePixels = 0.14;  // What scouting costs a frame, which the whole picture as window gets instead.
+constexpr double kWindowPixels = 0.94;
+constexpr double kScoutPixels = 0.45;
+constexpr double kSparePixels = 0.12;  // What scouting costs a frame, which the whole picture as window gets instead.
 constexpr double kBestPixels = 1.9;
 // In frames. A survey looks at the whole picture. In between, scouting looks at what has changed since.
 constexpr int kSurveyInterval = 30;
@@ -32,32 +35,25 @@ constexpr double kNoisyRatio = 0.55;
 constexpr float kCleanNoise = 0.006F;
 constexpr float kHeavyNoise = 0.02F;
 
-// The picture's own colour, fully transparent.
-void make_transparent(ImageView picture, MutableImageView rgba) {
-  with_layout(picture.format, [&]<class Channel, int>() {
-    for (int y = 0; y < picture.size.height; ++y) {
-      const Channel* from = picture.row<Channel>(y);
-      Channel* to = rgba.row<Channel>(y);
-      for (int x = 0; x < picture.size.width; ++x, from += 3, to += 4) {
-        std::copy_n(from, 3, to);
-        to[3] = 0;
-      }
-    }
-  });
-}
-
-void clear_outside(Boxes windows, ImageView picture, MutableImageView rgba) {
+// Outside the windows the result is the picture's own colour, fully transparent.
+void clear_outside(Boxes windows, ImageView picture, MutableImageView rgba, Workers& workers) {
   std::ranges::sort(windows, {}, &cv::Rect::x);
   windows.emplace_back(picture.size.width, 0, 0, picture.size.height);
-  for (int y = 0; y < picture.size.height; ++y) {
-    int x = 0;
-    for (const cv::Rect& window : windows) {
-      if (y < window.y || y >= window.br().y) continue;
-      const Rect gap{x, y, {window.x - x, 1}};
-      make_transparent(picture.crop(gap), rgba.crop(gap));
-      x = window.br().x;
-    }
-  }
+  with_layout(picture.format, [&]<class Channel, int>() {
+    workers.run(picture.size.height, [&](int y, int) {
+      const Channel* from = picture.row<Channel>(y);
+      Channel* to = rgba.row<Channel>(y);
+      ptrdiff_t x = 0;
+      for (const cv::Rect window : windows) {
+        if (y < window.y || y >= window.br().y) continue;
+        for (; x < window.x; ++x) {
+          const std::array pixel{from[3 * x], from[3 * x + 1], from[3 * x + 2], Channel{}};
+          std::memcpy(to + 4 * x, pixel.data(), sizeof pixel);
+        }
+        x = window.br().x;
+      }
+    });
+  });
 }
 
 // Each channel of each pixel becomes the middle one of its three values. `first` is spoiled.
@@ -84,11 +80,12 @@ Follower::Follower(const std::shared_ptr<const Engine>& engine, const ColourOpti
     : whole_(0, 0, size.width, size.height),
       published_ratio_(default_ratio(size)),
       fixed_ratio_(options.ratio),
-      pixels_(options.quality == Quality::best ? kBestPixels : 1),
+      pixels_(options.quality == Quality::best ? kBestPixels : kWindowPixels),
       // A picture that the network already sees at full size gains nothing from windows.
       is_windowed_(!fixed_ratio_ && published_ratio_ < kCleanRatio),
       scout_(engine, options.threads),
-      framing_(whole_.size()) {
+      framing_(whole_.size()),
+      workers_(options.threads) {
   keep_opencv_on_calling_thread();
   const auto add = [&](double scale, bool mirrored) {
     voters_.push_back({View(engine, options.threads, mirrored), scale});
@@ -116,8 +113,9 @@ Image Follower::process(ImageView picture) {
     start_on(people, picture, rgba.mutable_view());
     people = matte_everyone(picture, rgba.mutable_view());
   }
-  clear_outside(framing_.windows(), picture, rgba.mutable_view());
+  clear_outside(framing_.windows(), picture, rgba.mutable_view(), workers_);
   steadier_.steady(rgba.mutable_view(), glance_.gain_for(framing_.windows()));
+  remove_fringe(picture, rgba.mutable_view(), workers_);
   if (is_windowed_) framing_.follow(people);
   return rgba;
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/workers.h"
 #include "matte/colour/framing.h"
 #include "matte/colour/glance.h"
 #include "matte/colour/steadier.h"
@@ -44,6 +45,7 @@ class Follower {
   std::vector<Voter> voters_;
   View scout_;  // Looks, now and then, for people outside the windows.
   Framing framing_;
+  Workers workers_;
   CutDetector cuts_;
   Steadier steadier_;
   Glance glance_;
