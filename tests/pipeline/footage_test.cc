@@ -13,7 +13,7 @@ constexpr const char* kWeights = "weights/rvm_mobilenetv3_test.pth";
 
 // Under the sanitizers the network is many times slower, and a few frames reach all the code.
 #ifdef __SANITIZE_ADDRESS__
-constexpr int kMostFrames = 2;
+constexpr int kMostFrames = 3;
 #else
 constexpr int kMostFrames = 1000;
 #endif

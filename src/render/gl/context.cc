@@ -15,13 +15,6 @@
 #include "base/error.h"
 #include "render/gl/objects.h"
 
-#ifdef __SANITIZE_ADDRESS__
-// Mesa is unloaded at exit with its tables still allocated, which would count as leaks.
-extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-  return "leak:libgallium\nleak:libLLVM\nleak:libEGL_mesa\n";
-}
-#endif
-
 namespace stagekey::gl {
 namespace {
 
