@@ -2,7 +2,6 @@
 #include <cmath>
 #include <deque>
 #include <future>
-#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -62,9 +61,8 @@ class ImageSink : public Sink {
     SourceInfo info = info_;
     info.timecode = advance_timecode(info.timecode, info.frame_rate,
                                      std::llround((frame.seconds - *first_seconds_) * info.frame_rate.value()));
-    // Each file is compressed on one thread, so several are under way at once.
     encoding_.push_back(std::async(std::launch::async, encode_image, frame, options_, info, deep_));
-    if (encoding_.size() >= std::clamp(std::thread::hardware_concurrency(), 2U, 6U)) store_next();
+    if (std::ssize(encoding_) >= pictures_at_once()) store_next();
   }
 
   void close() override {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <future>
-#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -12,6 +11,7 @@
 #include "io/exr.h"
 #include "io/ffmpeg/carried.h"
 #include "io/file_names.h"
+#include "io/still.h"
 #include "io/timecode.h"
 #include "io/video_reader.h"
 
@@ -62,8 +62,7 @@ class PictureList : public Source {
   SourceInfo info() const override { return info_; }
 
   std::optional<Frame> read() override {
-    // Each file decodes on one thread, so several are read at once.
-    const auto lead = std::clamp<int64_t>(std::thread::hardware_concurrency(), 2, 6);
+    const int64_t lead = pictures_at_once();
     while (std::ssize(ahead_) < std::min(lead, end_ - index_)) {
       ahead_.push_back(std::async(std::launch::async, read_still, files_[index_ + ahead_.size()], format_));
     }

@@ -1,7 +1,9 @@
 #include "io/still.h"
 
+#include <algorithm>
 #include <array>
 
+#include "base/machine.h"
 #include "io/ffmpeg/carried.h"
 #include "io/ffmpeg/pixels.h"
 
@@ -50,5 +52,7 @@ std::string encode_jpeg(const Image& image, const SourceInfo& info) {
   encoder->global_quality = 2 * FF_QP2LAMBDA;
   return encode_still(std::move(encoder), image, {.matrix = Matrix::bt470bg}, info);
 }
+
+int pictures_at_once() { return std::clamp(usable_cores(), 2, 6); }
 
 }  // namespace stagekey

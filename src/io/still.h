@@ -13,4 +13,7 @@ std::string encode_png(const Image& image, const ColourTags& tags = {}, const So
 // Alpha is dropped.
 std::string encode_jpeg(const Image& image, const SourceInfo& info = {});
 
+// A picture is encoded or decoded on one thread, so a sequence keeps this many under way.
+int pictures_at_once();
+
 }  // namespace stagekey

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/quantile.h"
 #include "frame/opencv_view.h"
 #include "frame/pixel.h"
 
@@ -17,13 +18,6 @@ constexpr int kSamplesPerSide = 5;
 constexpr float kMaxGain = 8;
 // Above the noise of a cell's mean, and below the contrast of most things that move.
 constexpr float kVisibleChange = 0.05F;
-
-float quantile(std::vector<float> values, double share) {
-  if (values.empty()) return 0;
-  const auto nth = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, nth);
-  return *nth;
-}
 
 // How much the flattest cells vary from pixel to pixel. Compression smooths noise between neighbours, so this
 // compares pixels two apart. Clipped cells have lost their noise, and do not count.
@@ -46,7 +40,7 @@ float measure_noise(ImageView picture, cv::Size grid) {
       deviations.push_back(sum / (2 * kPatch * kPatch));
     }
   }
-  return quantile(deviations, 0.1);
+  return deviations.empty() ? 0 : quantile(deviations, 0.1F);
 }
 
 cv::Mat1f largest_channel(const cv::Mat& colours) {
@@ -96,7 +90,7 @@ float Glance::gain_for(const Boxes& areas) const {
     const cv::Mat1f brightness = largest_channel(cells_(cells_in(area)));
     levels.insert(levels.end(), brightness.begin(), brightness.end());
   }
-  return kWantedHighlight / std::clamp(quantile(levels, 0.99), kWantedHighlight / kMaxGain, kWantedHighlight);
+  return kWantedHighlight / std::clamp(quantile(levels, 0.99F), kWantedHighlight / kMaxGain, kWantedHighlight);
 }
 
 float Glance::novelty(const Glance& earlier) const {

@@ -27,7 +27,7 @@ void paint(ImageView colour, const cv::Mat1b& labels, std::span<const Estimate> 
   for (const Estimate& estimate : std::span(first_in_row(strip.y), first_in_row(strip.br().y))) {
     Channel* pixel = rgba.row<Channel>(estimate.y) + 4 * estimate.x;
     write_edge_colour(estimate, colour.row<Channel>(estimate.y) + 3 * estimate.x, pixel);
-    pixel[3] = to_channel<Channel>(estimate.alpha);
+    pixel[3] = rescale<Channel>(estimate.alpha);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/quantile.h"
+
 namespace stagekey {
 namespace {
 

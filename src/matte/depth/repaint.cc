@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frame/opencv_view.h"
+#include "frame/pixel.h"
 #include "matte/depth/edge_colour.h"
 
 namespace stagekey {
@@ -66,8 +67,8 @@ class Canvas {
     const Cell cell = grid_.cell(at.x, at.y);
     const bool adds = plan_.zone[cell] == Repaint::kInside && plan_.add[cell] != 0;
     if (!adds && (plan_.zone[cell] != Repaint::kOutside || plan_.remove[cell] == 0)) return;
-    const Channel floor = to_channel<Channel>(scale_ * plan_.add[cell]);
-    const uint32_t keep = to_channel<Channel>(1 - scale_ * plan_.remove[cell]);
+    const Channel floor = rescale<Channel>(scale_ * plan_.add[cell]);
+    const uint32_t keep = rescale<Channel>(1 - scale_ * plan_.remove[cell]);
     const cv::Rect area = pixels({at, cv::Size(1, 1)});
     for (int y = area.y; y < area.br().y; ++y) {
       const Channel* source = colour_.row<Channel>(y) + 3 * area.x;
@@ -89,7 +90,7 @@ class Canvas {
     const int y = estimate.y + origin.y;
     const Channel* source = colour_.row<Channel>(y) + 3 * x;
     const auto brightness = static_cast<uint8_t>((source[0] + 2 * source[1] + source[2]) / (kWhite / 255 * 4));
-    return to_channel<uint8_t>(memory.steady(x, y, brightness, settle(estimate, outline_at(x, y))));
+    return rescale<uint8_t>(memory.steady(x, y, brightness, settle(estimate, outline_at(x, y))));
   }
 
   void paint_estimate(Estimate estimate, const cv::Mat1b& shares, cv::Point origin) const {
@@ -101,14 +102,14 @@ class Canvas {
     const Channel* source = colour_.row<Channel>(y) + 3 * x;
     Channel* pixel = rgba_.row<Channel>(y) + 4 * x;
     const float kept = pixel[3] * (1 - scale_ * plan_.remove[cell] * (1 - estimate.alpha)) / kWhite;
-    const Channel alpha = to_channel<Channel>(std::max(kept, scale_ * plan_.add[cell] * estimate.alpha));
+    const Channel alpha = rescale<Channel>(std::max(kept, scale_ * plan_.add[cell] * estimate.alpha));
     if (alpha == pixel[3]) return;
     write_edge_colour(estimate, source, pixel);
     pixel[3] = alpha;
   }
 
  private:
-  static constexpr Channel kWhite = std::numeric_limits<Channel>::max();
+  static constexpr Channel kWhite = kFull<Channel>;
 
   // The labels for pixels that the network made clear, soft and opaque.
   std::array<uint8_t, 3> labels_by_alpha(Cell cell) const {
@@ -198,7 +199,7 @@ float EdgeMemory::steady(int x, int y, uint8_t brightness, float alpha) {
     const float unchanged = 1 - static_cast<float>(std::abs(brightness - before.brightness)) / kChanged;
     alpha += kMemory * std::clamp(2 * unchanged, 0.0F, 1.0F) * (before.alpha / kScale - 1 - alpha);
   }
-  before = {frame_, brightness, to_channel<uint8_t>((alpha + 1) / 3)};
+  before = {frame_, brightness, rescale<uint8_t>((alpha + 1) / 3)};
   return alpha;
 }
 

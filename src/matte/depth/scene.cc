@@ -3,6 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/quantile.h"
+
 namespace stagekey {
 namespace {
 

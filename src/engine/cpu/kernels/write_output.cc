@@ -1,9 +1,9 @@
 // The only pass at the frame's size: enlarges the guided filter's fit in registers, and applies it to source pixels.
 #include <cstring>
-#include <limits>
 
 #include "engine/contract.h"
 #include "engine/resize_tap.h"
+#include "frame/pixel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/kernels/write_output.cc"
@@ -19,9 +19,6 @@ constexpr hn::Repartition<uint8_t, Floats> bytes;
 // Output rows that share one enlargement across. More would be too many streams for the prefetcher.
 constexpr int kMaxRowsAtOnce = 8;
 constexpr int kBandRows = 12;  // Of the working size.
-
-template <class Channel>
-constexpr float kWhite = std::is_integral_v<Channel> ? std::numeric_limits<Channel>::max() : 1;
 
 // Reads up to two pixels beyond the kLanes that it returns.
 HWY_INLINE void load_rgb(const uint8_t* from, Vector (&rgb)[3]) {
@@ -85,13 +82,13 @@ class Writer {
       : job_(job),
         coefficients_(coefficients),
         step_(resize_step(coefficients.size.width, job.frame.size.width)),
-        guide_limit_(kWhite<In> / job.look.gain),
+        guide_limit_(kFull<In> / job.look.gain),
         // Without the fade, the weight saturates at 1 for any alpha.
-        fade_slope_(job.look.keeps_opaque_colour ? -kOpaqueFadeSlope / kWhite<Out> : 0),
+        fade_slope_(job.look.keeps_opaque_colour ? -kOpaqueFadeSlope / kFull<Out> : 0),
         fade_start_(job.look.keeps_opaque_colour ? kOpaqueFadeSlope * kOpaqueAlpha : 1) {
     const float gain = job.look.gain;
-    const float offset = kWhite<Out> / gain;
-    scales_ = {kRescale, kRescale, kRescale, kRescale * gain / 3, offset, offset, offset, kWhite<Out>};
+    const float offset = kFull<Out> / gain;
+    scales_ = {kRescale, kRescale, kRescale, kRescale * gain / 3, offset, offset, offset, kFull<Out>};
   }
 
   // Enlarges one working row across, into `upper`.
@@ -127,7 +124,7 @@ class Writer {
   }
 
  private:
-  static constexpr float kRescale = kWhite<Out> / kWhite<In>;
+  static constexpr float kRescale = float{kFull<Out>} / kFull<In>;
   using Fit = Vector[kCoefficients];
 
   // Since the step is at most 1, a vector of outputs draws on little more than a vector of inputs.
